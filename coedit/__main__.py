@@ -1,0 +1,18 @@
+"""The `coedit` program."""
+
+import sys
+
+
+def main() -> None:
+    # A hook goes round click: it is slow to load, and its usage errors exit 2, which hosts read as a denial.
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        from coedit.client import hook
+
+        sys.exit(hook(sys.argv[2:]))
+    from coedit.cli.main import run
+
+    run()
+
+
+if __name__ == "__main__":
+    main()

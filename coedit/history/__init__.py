@@ -1,0 +1,1 @@
+"""Attribution of commits: notes, blame, sharing and stats."""

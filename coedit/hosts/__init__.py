@@ -1,0 +1,1 @@
+"""One module a host: its payloads, its replies and its installation."""

@@ -1,0 +1,1 @@
+"""Read-only answers about the working tree, from the store."""

@@ -1,0 +1,1 @@
+"""Putting coedit into a repository, checking it, and taking it out."""

@@ -1,0 +1,1 @@
+"""What coedit keeps under <git-common-dir>/coedit/: one SQLite database and state.json."""

@@ -1,0 +1,30 @@
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("tests.world")
+
+from tests.world import World, isolated_environment  # noqa: E402
+
+
+@pytest.fixture
+def world(tmp_path, monkeypatch):
+    """A folder for repositories. For the length of the test, this process's environment is an isolated one."""
+    environment = isolated_environment(tmp_path / "home")
+    for name in [name for name in os.environ if not name.startswith("PYTEST_")]:
+        monkeypatch.delenv(name)
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    world = World(tmp_path)
+    yield world
+    world.close()
+
+
+@pytest.fixture
+def repo(world):
+    return world.repo()
+
+
+@pytest.fixture
+def agent(repo):
+    return repo.agent()
