@@ -153,3 +153,13 @@ class Reply:
     decision: Literal["allow", "ask", "block"] = "allow"
     reason: str | None = None
     note: str | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One of `doctor`'s checks."""
+
+    level: Literal["ok", "warn", "fail"]
+    subject: str
+    message: str
+    remedy: str | None = None
