@@ -1,0 +1,54 @@
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import uuid
+from typing import Any
+
+import click
+
+from coedit import api, locations
+from coedit.cli.text import printable, warn
+from coedit.errors import CoeditError
+
+
+def _wait(argv: tuple[str, ...]) -> int:
+    """Run the command to its end, whatever this process is told, and give its status as a shell would."""
+    try:
+        child = subprocess.Popen(argv, close_fds=False)
+    except OSError as error:
+        warn(f"Cannot run {argv[0]}: {error.strerror}.")
+        return 127 if isinstance(error, FileNotFoundError) else 126
+    for number in (signal.SIGINT, signal.SIGQUIT):  # The terminal sends these to the command as well.
+        signal.signal(number, signal.SIG_IGN)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _: child.send_signal(number))
+    status = child.wait()
+    return status if status >= 0 else 128 - status
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.option("--agent", required=True, metavar="NAME", help="The name to record for the tool.")
+@click.option("--model", metavar="MODEL", help="The model to record.")
+@click.argument("argv", metavar="-- COMMAND...", nargs=-1, required=True)
+def command(agent: str, model: str | None, argv: tuple[str, ...]) -> None:
+    """Run a one-shot tool, and attribute what changes meanwhile to it."""
+    locations.require(installed=True)
+    session = {"cwd": os.getcwd(), "agent": agent, "session": str(uuid.uuid4()), "model": model}
+    call = {"call": "run", "tool": "other", "command": shlex.join(argv[:1])}
+
+    def report(event: str, **fields: Any) -> str:
+        try:
+            return api.send_event({"event": event, **session, **fields}).note or ""
+        except CoeditError as error:
+            warn(str(error))
+            return ""
+
+    report("prompt")
+    report("tool_start", **call)
+    status = _wait(argv)
+    for line in report("tool_end", **call).splitlines():
+        click.echo(printable(line), err=True)
+    report("session_end")
+    sys.exit(status)

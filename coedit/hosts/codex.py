@@ -1,0 +1,92 @@
+"""Codex, through command hooks in `.codex/hooks.json`."""
+
+import json
+import re
+
+from coedit.hosts import Context, Json, Send, codex_trust, tools, wiring
+from coedit.hosts.session import Session
+from coedit.hosts.wiring import Addition
+from coedit.locations import Location
+
+TITLE = "Codex"
+ADVICE = ["Start codex once and trust the folder and its hooks. Until then it skips them without a word."]
+READ_ONLY = {
+    "update_plan", "view_image", "web_search", "request_user_input", "tool_search", "spawn_agent", "wait_agent",
+    "send_input", "close_agent", "resume_agent", "list_mcp_resources", "list_mcp_resource_templates",
+    "read_mcp_resource", "get_goal", "create_goal", "update_goal",
+}  # fmt: skip
+_ONLY_A_PATCH = re.compile(r"\s*(cd [^;&|\n]+&&\s*)?apply_patch\s*<<\s*['\"]?(\w+)['\"]?\n(?:(?!\2\n).*\n)*\2\s*")
+
+check = codex_trust.check
+
+
+def _parts(payload: Json) -> tools.Parts:
+    match name := payload["tool_name"]:
+        case "Bash":
+            return tools.shell(payload["tool_input"]["command"])
+        case "apply_patch":
+            return tools.patch(payload["tool_input"]["command"])
+    return [] if name in READ_ONLY else tools.other(name)
+
+
+def _drop_wrapper(session: Session, call: str) -> None:
+    """Codex turns a command that is only `apply_patch <<EOF` into a patch call, and never ends the command."""
+    parts = session.memory.open.get(call)
+    if parts and _ONLY_A_PATCH.fullmatch(parts[0].get("command", "")):
+        session.cancel(call, parts)
+
+
+def _end_turn(session: Session) -> None:
+    """A command that outlives its wait has no end unless the model polls it, and can go on writing."""
+    running = [call for call, parts in list(session.memory.open.items()) if parts and parts[0]["tool"] == "shell"]
+    session.send("turn_end")
+    for call in running:
+        session.start(f"{call}-on", tools.other("Bash"))
+        session.detach(call, f"{call}-on", tools.other("Bash"), notices=False)
+
+
+def answer(payload: Json, send: Send, context: Context) -> Json:
+    event, model, subagent = payload["hook_event_name"], payload.get("model"), payload.get("agent_id")
+    session = Session(send, context, "codex", payload["session_id"], payload.get("cwd"), model, subagent)
+    match event:
+        case "UserPromptSubmit":
+            session.send("prompt", prompt=payload["prompt"])
+        case "PreToolUse":
+            _drop_wrapper(session, payload.get("parent_tool_use_id", ""))
+            # Codex takes "ask" for a broken hook and applies the edit, so coedit never asks.
+            verdict = session.start(payload["tool_use_id"], _parts(payload))
+            if verdict.decision != "allow":
+                # The model's script can swallow a denial, but not the context that comes with it.
+                denial = {"permissionDecision": "deny", "permissionDecisionReason": verdict.reason}
+                return {"hookSpecificOutput": {"hookEventName": event, **denial, "additionalContext": verdict.reason}}
+        case "PostToolUse" if payload["tool_use_id"] in session.parent.background:
+            session.finish(payload["tool_use_id"])
+        case "PostToolUse":
+            session.end(payload["tool_use_id"], _parts(payload))
+        case "Stop" | "SubagentStop":
+            _end_turn(session)
+            footer = session.fresh_footer() if event == "Stop" else ""
+            return {"systemMessage": footer} if footer else {}
+        case "Interrupt":
+            session.send("turn_end")
+            return {}
+        case "SessionEnd":
+            session.finish(*session.parent.background)
+            session.send("session_end")
+            return {}
+        case _:
+            return {}
+    notice = session.notice()
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": notice}} if notice else {}
+
+
+def additions(location: Location) -> list[Addition]:
+    command, events = wiring.hook_command("codex", location), ("UserPromptSubmit", "PreToolUse", "PostToolUse")
+    hooks = wiring.hooks((*events, "Stop", "SubagentStop"), command=command, timeout=wiring.HOOK_SECONDS)
+    hooks += wiring.hooks(("Interrupt", "SessionEnd"), command=command, timeout=3)
+    server = wiring.mcp_server("-C", location.root)
+    table = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in server.items())
+    return [
+        Addition(".codex/hooks.json", "json", settings=hooks),
+        Addition(".codex/config.toml", "lines", f"[mcp_servers.coedit]\n{table}"),
+    ]
