@@ -1,0 +1,97 @@
+"""Lines are bytes, split at newlines. Two are the same line if they differ only in whitespace."""
+
+import io
+import re
+import zlib
+from collections.abc import Iterable, Sequence
+
+from coedit.git.diff import Hunk, hunks
+
+BOM = b"\xef\xbb\xbf"
+_SPACE = b" \t\r\n\f\v"
+_WORD = re.compile(rb"[\w\x80-\xff]+")
+_MARKER = re.compile(rb"(<{7}|>{7}|\|{7})( .*)?\r?\n?|={7}\r?\n?")
+
+
+def is_binary(data: bytes) -> bool:
+    return b"\0" in data[:8000]
+
+
+def split(data: bytes) -> list[bytes]:
+    return io.BytesIO(data).readlines()
+
+
+def display(line: bytes) -> str:
+    return line.removeprefix(BOM).removesuffix(b"\n").removesuffix(b"\r").decode(errors="replace")
+
+
+def key(line: bytes) -> bytes:
+    return line.removeprefix(BOM).translate(None, _SPACE)
+
+
+def words(line: bytes) -> list[bytes]:
+    return _WORD.findall(line.removeprefix(BOM))
+
+
+def has_content(line: bytes) -> bool:
+    return _WORD.search(line) is not None
+
+
+def fingerprint(line: bytes) -> int:
+    """A hash of the line's key. It is odd if the line has real content."""
+    squeezed = key(line)
+    return (zlib.adler32(squeezed) & 0x3FFFFFFF) << 33 | zlib.crc32(squeezed) << 1 | has_content(squeezed)
+
+
+def kept_share(old: bytes, new: bytes) -> float:
+    """How much of a line's words another line keeps."""
+    before, after = words(old), set(words(new))
+    return sum(word in after for word in before) / len(before) if before else 0.0
+
+
+def conflict_markers(lines: Sequence[bytes]) -> set[int]:
+    if not any(line.startswith(b"<<<<<<< ") for line in lines):
+        return set()
+    return {index for index, line in enumerate(lines) if _MARKER.fullmatch(line)}
+
+
+def removed(changes: Iterable[Hunk]) -> list[int]:
+    return [index for hunk in changes for index in hunk.old]
+
+
+def added(changes: Iterable[Hunk]) -> list[int]:
+    return [index for hunk in changes for index in hunk.new]
+
+
+def _joined(lines: Iterable[bytes]) -> bytes:
+    return b"".join(line if line.endswith(b"\n") else line + b"\n" for line in lines)
+
+
+def diff(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:
+    """Byte for byte, but for a missing final newline."""
+    return hunks(_joined(old), _joined(new))
+
+
+def align(old: Sequence[bytes], new: Sequence[bytes], exact: list[Hunk] | None = None) -> list[Hunk]:
+    """Ignoring whitespace. Where no line was respaced, the exact diff tells look-alike lines apart better."""
+    exact = diff(old, new) if exact is None else exact
+    gone = {key(old[index]) for index in removed(exact)}
+    if not gone or gone.isdisjoint(key(new[index]) for index in added(exact)):
+        return exact
+    return diff([key(line) for line in old], [key(line) for line in new])
+
+
+def sources(changes: Iterable[Hunk], length: int) -> list[int]:
+    """For each of `length` new lines, the old line that it is, or -1."""
+    found: list[int] = []
+    position = 0
+    for hunk in changes:
+        found += range(position, hunk.old.start)
+        found += [-1] * len(hunk.new)
+        position = hunk.old.stop
+    found += range(position, position + length - len(found))
+    return found
+
+
+def matches(old: Sequence[bytes], new: Sequence[bytes]) -> list[int]:
+    return sources(align(old, new), len(new))

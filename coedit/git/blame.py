@@ -1,0 +1,46 @@
+"""`git blame`, which is several times faster than libgit2's and right in partial clones."""
+
+import codecs
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from coedit.git.run import finish, start
+
+_GROUP = re.compile(rb"^([0-9a-f]{40}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)\n", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class BlameOptions:
+    rev: str | None = None
+    ranges: Sequence[tuple[int, int]] = ()
+    flags: Sequence[str] = ()
+    """Passed to git as they are: -w, -M, -C, --ignore-rev=… and --ignore-revs-file=…"""
+
+
+class Birth(NamedTuple):
+    """Where a line was added. `commit` is None for one that is not committed."""
+
+    commit: str | None
+    path: str
+    line: int
+
+
+class Blame:
+    """Starts git at once, so that the caller can get ready while it runs."""
+
+    def __init__(self, root: str, path: str, options: BlameOptions) -> None:
+        ranges = [f"-L{first},{last}" for first, last in options.ranges]
+        revision = [options.rev] if options.rev else []
+        self.process = start(root, "blame", "--incremental", "--no-textconv", *options.flags, *ranges, *revision, "--", path)
+
+    def births(self) -> dict[int, Birth]:
+        """By line number."""
+        found: dict[int, Birth] = {}
+        for id, old, new, count, name in _GROUP.findall(finish(self.process)):
+            path = os.fsdecode(codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name)
+            commit = id.decode() if id.strip(b"0") else None
+            found.update((int(new) + n, Birth(commit, path, int(old) + n)) for n in range(int(count)))
+        return found
