@@ -1,0 +1,90 @@
+"""What every tool call passes through: the user's permission, then a window in the daemon."""
+
+import asyncio
+import time
+import uuid
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic_ai import ToolFailed
+
+from coedit.agent.events import Ask, Question
+from coedit.agent.jobs import Job
+from coedit.agent.link import Link
+from coedit.agent.permissions import Policy, Verdict
+from coedit.agent.project import Project
+
+
+def refuse_if_denied(verdict: Verdict, subject: str) -> None:
+    if verdict.decision == "deny":
+        raise ToolFailed(f"Not allowed to {subject}: {verdict.reason}.")
+
+
+@dataclass
+class Gate:
+    project: Project
+    policy: Policy
+    link: Link
+    ask: Ask | None
+    stop: Callable[[], None]
+    dry_run: bool
+    touched: set[Path] = field(default_factory=set)
+    """The files that tools have named, which decides the rule files that apply."""
+    jobs: list[Job] = field(default_factory=list)
+    granted: set[str] = field(default_factory=set)
+
+    async def permit(self, verdict: Verdict, subject: str, detail: str = "") -> None:
+        refuse_if_denied(verdict, subject)
+        if verdict.decision == "allow" or subject in self.granted:
+            return
+        if not self.ask:
+            raise ToolFailed(
+                f"Not allowed to {subject}: {verdict.reason}, and nobody can be asked. "
+                "The user can add an allow rule or choose another --mode."
+            )
+        answer = await self.ask(Question("permission", subject, detail, ("deny", "allow", "always")))
+        if answer == "always":
+            self.granted.add(subject)
+        elif answer != "allow":
+            raise ToolFailed(f"The user declined to let you {subject}. Do not try another way to the same end.")
+
+    async def objection(self, **fields: Any) -> str | None:
+        """What the guard would say to a call that is not going to run."""
+        call = uuid.uuid4().hex
+        try:
+            reply = await self.link.send("tool_start", call=call, can_ask=False, **fields)
+        finally:
+            await self.link.send("tool_cancel", call=call)
+        return reply.reason if reply.decision == "block" else None
+
+    @asynccontextmanager
+    async def window(self, subject: str, **fields: Any) -> AsyncIterator[dict[str, Any]]:
+        """Run the body inside a window, if the guard lets it. Yields the fields that `tool_end` will carry."""
+        fields["call"] = uuid.uuid4().hex  # Some servers give every call the same id.
+        try:
+            reply = await self.link.send("tool_start", can_ask=self.ask is not None, **fields)
+            if reply.decision == "ask" and self.ask:
+                answer = await self.ask(
+                    Question("overwrite", subject, reply.reason or "", ("merge", "allow", "cancel"))
+                )
+                if answer == "cancel":
+                    self.stop()
+                    await asyncio.sleep(0)
+                    raise ToolFailed("The user cancelled this call.")
+                if answer != "allow":
+                    raise ToolFailed(reply.reason or "The file has changed. Read it again and merge.")
+        except BaseException:
+            self.link.post("tool_cancel", call=fields["call"])
+            raise
+        if reply.decision == "block":
+            raise ToolFailed(reply.reason or "coedit blocked this call.")
+        began = time.monotonic()
+        try:
+            yield fields
+        finally:
+            # What the user saved while the guard's question was open is not this call's doing.
+            trim = {"duration_ms": (time.monotonic() - began) * 1000} if reply.decision == "ask" else {}
+            await self.link.send("tool_end", **fields, **trim)
