@@ -106,8 +106,8 @@ def _relink(folder: Path, hidden: bool) -> None:
         target = Path(os.path.realpath(file))
         if file.name != ignore.name and not is_shim(file):
             with suppress(FileExistsError):
-                link = f"./../{place.name}/{target.name}" if is_shim(target) else f"./../{folder.name}/{file.name}"
-                os.symlink(link, place / file.name)
+                to = f"{place.name}/{target.name}" if is_shim(target) else f"{folder.name}/{file.name}"
+                os.symlink(f"./../{to}", place / file.name)
 
 
 def add(folder: Path, sync: bool, hidden: bool) -> list[str]:
