@@ -3,8 +3,10 @@
 import codecs
 import os
 import re
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from queue import SimpleQueue
 from typing import NamedTuple
 
 from coedit.git.run import finish, start
@@ -33,13 +35,28 @@ class Blame:
 
     def __init__(self, root: str, path: str, options: BlameOptions) -> None:
         ranges = [f"-L{first},{last}" for first, last in options.ranges]
-        revision = [options.rev] if options.rev else []
-        self.process = start(root, "blame", "--incremental", "--no-textconv", *options.flags, *ranges, *revision, "--", path)
+        arguments = ["--incremental", "--no-textconv", *options.flags, *ranges, *filter(None, [options.rev])]
+        self._process = start(root, "blame", *arguments, "--", path)
+        self._output: SimpleQueue[bytes | Exception] = SimpleQueue()
+        threading.Thread(target=self._drain, daemon=True).start()  # Or git would stall on a full pipe.
+
+    def _drain(self) -> None:
+        try:
+            self._output.put(finish(self._process))
+        except Exception as error:
+            self._output.put(error)
+
+    def close(self) -> None:
+        """Stop git, if it is still running."""
+        self._process.terminate()
 
     def births(self) -> dict[int, Birth]:
-        """By line number."""
+        """By line number. Ask once."""
+        output = self._output.get()
+        if isinstance(output, Exception):
+            raise output
         found: dict[int, Birth] = {}
-        for id, old, new, count, name in _GROUP.findall(finish(self.process)):
+        for id, old, new, count, name in _GROUP.findall(output):
             path = os.fsdecode(codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name)
             commit = id.decode() if id.strip(b"0") else None
             found.update((int(new) + n, Birth(commit, path, int(old) + n)) for n in range(int(count)))
