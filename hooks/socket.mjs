@@ -7,7 +7,8 @@ import path from "node:path";
 const EVENT_MS = 2000;
 const START_MS = 5000;
 const MAX_MISSED = 1000;
-const PRIVATE = ["prompt", "content", "oldText", "newText", "oldString", "newString"];
+// What the record of a missed event keeps. Prompts and file text stay out.
+const KEPT = /^(host|type|session|cwd|model|tool|toolName|path|filePath|command|workdir|.*I[dD])$/;
 
 /** The working tree around `cwd` that belongs to `store`, if there is one. */
 export function findRoot(cwd, store) {
@@ -42,13 +43,18 @@ function exchange(store, request, ms) {
   }).then(JSON.parse);
 }
 
+function slim(key, value) {
+  if (typeof value !== "string") return value;
+  if (key === "patchText") return value.match(/^\s*\*\*\* .*/gm)?.join("\n") ?? "";
+  return KEPT.test(key) ? value.slice(0, 100000) : "";
+}
+
 function leaveRecord(store, host, payload, time) {
   try {
     const folder = path.join(store, "missed");
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
     if (fs.readdirSync(folder).length >= MAX_MISSED) return;
     const name = path.join(folder, `${BigInt(Date.now()) * 1000000n + (process.hrtime.bigint() % 1000000n)}-${process.pid}`);
-    const slim = (key, value) => (typeof value !== "string" ? value : PRIVATE.includes(key) ? "" : value.slice(0, 100000));
     fs.writeFileSync(`${name}.part`, JSON.stringify({ host, payload, time }, slim));
     fs.renameSync(`${name}.part`, `${name}.json`);
   } catch {}

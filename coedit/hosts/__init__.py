@@ -5,6 +5,7 @@ what installing it adds to which files. They load on first use.
 """
 
 import importlib
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import ModuleType
@@ -18,6 +19,8 @@ NAMES = ("pi", "claude", "codex", "gemini", "opencode", "cursor")
 
 Json = dict[str, Any]
 Send = Callable[[Json], Reply]
+MISREAD = (KeyError, TypeError, AttributeError, ValueError, OverflowError)
+"""What reading a payload of an unexpected shape raises."""
 
 
 @dataclass(frozen=True)
@@ -41,14 +44,12 @@ def module(name: str) -> ModuleType:
 
 def answer(host: str, payload: Json, send: Send, context: Context) -> str:
     """Report a host's payload as generic events, and return the text of the host's reply."""
-    import json
-
     translate = module(host).answer
     try:
         reply = translate(payload, send, context)
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
+    except MISREAD as error:
         fault = f"it has no {error}" if isinstance(error, KeyError) else str(error)
-        raise CoeditError(f"A payload from {host} was not understood: {fault[:200]}.") from None
+        raise CoeditError(f"A payload from {host} was not understood: {fault[:200]}. Try a newer coedit.") from None
     return json.dumps(reply) if reply else ""
 
 

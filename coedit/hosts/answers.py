@@ -26,9 +26,16 @@ def _author(origin: Origin, agent: Agent | None) -> str:
     return f"{origin} ({_name(known)})" if known else str(origin)
 
 
+def _file(path: str | None) -> str | None:
+    """A path as a model or a person gives it, perhaps as a mention."""
+    if path and "\0" in path:
+        raise CoeditError(f"{_name(path)} is not a path.")
+    return path and path.strip().removeprefix("@").strip('"')
+
+
 def whose(path: str | None, cwd: str) -> str:
     """Line numbers and origins only: the host may forbid reading the file."""
-    if not path:
+    if not (path := _file(path)):
         rows = []
         for file in api.status(cwd=cwd).changed:
             counts = [f"{count} {origin}" for origin, count in file.lines.items() if count and origin != "unchanged"]
@@ -47,7 +54,7 @@ def whose(path: str | None, cwd: str) -> str:
 
 def whose_or_why_not(path: str | None, cwd: str) -> str:
     try:
-        return whose(path and path.strip().removeprefix("@"), cwd)
+        return whose(path, cwd)
     except CoeditError as error:
         return str(error)
 
@@ -55,7 +62,7 @@ def whose_or_why_not(path: str | None, cwd: str) -> str:
 def changes(path: str | None, limit: int, cwd: str) -> str:
     """The latest saves that were not an agent's, each as a diff indented so that it cannot pass for anything else."""
     saves = [
-        change for change in api.log(path, limit=HISTORY, diffs=True, cwd=cwd)
+        change for change in api.log(_file(path), limit=HISTORY, diffs=True, cwd=cwd)
         if change.origin != Origin.AGENT and change.action not in ("start", "git")
     ]  # fmt: skip
     blocks, room = [], MAX_DIFF_CHARS

@@ -22,6 +22,10 @@ EVENTS = (
     "UserPromptSubmit", "UserPromptExpansion", "PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch",
     "Stop", "SubagentStop", "SessionEnd",
 )  # fmt: skip
+IGNORED = (
+    "SessionStart", "SubagentStart", "PermissionRequest", "Notification", "CwdChanged", "PreCompact", "PreModelSwitch",
+    "PostModelSwitch",
+)  # fmt: skip
 # A subagent's own calls are reported one by one, so starting it writes nothing.
 READ_ONLY = {
     "Agent", "Task", "Glob", "Grep", "LSP", "WebFetch", "WebSearch", "Skill", "ToolSearch", "AskUserQuestion",
@@ -39,6 +43,7 @@ Call the coedit_whose tool and show me its answer. The path, if any: $ARGUMENTS
 """
 
 
+@tools.lenient
 def _parts(payload: Json) -> tools.Parts:
     name, given, result = payload["tool_name"], payload["tool_input"], payload.get("tool_response")
     match name:
@@ -98,7 +103,6 @@ def answer(payload: Json, send: Send, context: Context) -> Json:
     session = Session(
         send, context, "claude", payload["session_id"], cwd, payload.get("model"), payload.get("agent_id")
     )
-    reply = {}
     match event:
         case "UserPromptExpansion":
             return {} if context.late else _whose(payload, cwd)
@@ -127,8 +131,10 @@ def answer(payload: Json, send: Send, context: Context) -> Json:
                 session.finish(*session.parent.background)
             session.send("session_end")
             return {}
-        case _:
+        case _ if event in IGNORED:
             return {}
+        case _:
+            raise ValueError(f"its event {event!r} is unknown")
     notice = session.notice()
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": notice}} if notice else {}
 
@@ -154,9 +160,10 @@ def _status_line(location: Location) -> Json:
     own = str(theirs.get("command") or "")
     if own and "-m coedit statusline" in own:
         return theirs
-    if own:
-        command = f'own=$(eval {shlex.quote(own)}); [ -z "$own" ] || printf \'%s\\n\' "$own"; {command}'
-    return {"refreshInterval": 5, **theirs, "type": "command", "command": command}
+    if not own:
+        return {"refreshInterval": 5, **theirs, "type": "command", "command": command}
+    # Theirs may be slow, so it keeps its own pace.
+    return {**theirs, "command": f'own=$(eval {shlex.quote(own)}); [ -z "$own" ] || printf "%s\\n" "$own"; {command}'}
 
 
 def additions(location: Location) -> list[Addition]:
@@ -166,7 +173,8 @@ def additions(location: Location) -> list[Addition]:
         ["statusLine", _status_line(location)],
     ]
     # A plugin folder adds the tool server without touching `.mcp.json`, which projects commit.
-    plugin = {"name": "coedit", "version": "1.0.0", "mcpServers": {"coedit": wiring.mcp_server()}}
+    server = {"coedit": wiring.mcp_server()}
+    plugin = {"name": "coedit", "version": "1.0.0", "description": wiring.MARK, "mcpServers": server}
     return [
         Addition(SETTINGS, "json", settings=settings),
         Addition(f"{PLUGIN}/.claude-plugin/plugin.json", "file", json.dumps(plugin, indent=2) + "\n"),

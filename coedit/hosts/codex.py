@@ -1,6 +1,5 @@
 """Codex, through command hooks in `.codex/hooks.json`."""
 
-import json
 import re
 
 from coedit.hosts import Context, Json, Send, codex_trust, tools, wiring
@@ -10,6 +9,7 @@ from coedit.locations import Location
 
 TITLE = "Codex"
 ADVICE = ["Start codex once and trust the folder and its hooks. Until then it skips them without a word."]
+IGNORED = ("SessionStart", "SubagentStart", "PermissionRequest", "PreCompact", "PostCompact")
 READ_ONLY = {
     "update_plan", "view_image", "web_search", "request_user_input", "tool_search", "spawn_agent", "wait_agent",
     "send_input", "close_agent", "resume_agent", "list_mcp_resources", "list_mcp_resource_templates",
@@ -20,6 +20,7 @@ _ONLY_A_PATCH = re.compile(r"\s*(cd [^;&|\n]+&&\s*)?apply_patch\s*<<\s*['\"]?(\w
 check = codex_trust.check
 
 
+@tools.lenient
 def _parts(payload: Json) -> tools.Parts:
     match name := payload["tool_name"]:
         case "Bash":
@@ -74,8 +75,10 @@ def answer(payload: Json, send: Send, context: Context) -> Json:
             session.finish(*session.parent.background)
             session.send("session_end")
             return {}
-        case _:
+        case _ if event in IGNORED:
             return {}
+        case _:
+            raise ValueError(f"its event {event!r} is unknown")
     notice = session.notice()
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": notice}} if notice else {}
 
@@ -85,8 +88,7 @@ def additions(location: Location) -> list[Addition]:
     hooks = wiring.hooks((*events, "Stop", "SubagentStop"), command=command, timeout=wiring.HOOK_SECONDS)
     hooks += wiring.hooks(("Interrupt", "SessionEnd"), command=command, timeout=3)
     server = wiring.mcp_server("-C", location.root)
-    table = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in server.items())
     return [
         Addition(".codex/hooks.json", "json", settings=hooks),
-        Addition(".codex/config.toml", "lines", f"[mcp_servers.coedit]\n{table}"),
+        Addition(".codex/config.toml", "toml", settings=[["mcp_servers.coedit", server]]),
     ]

@@ -10,11 +10,14 @@ from coedit.locations import Location
 TITLE = "Cursor"
 ADVICE = ["This wiring has not been run against Cursor itself. After a first edit, check it with: coedit whose"]
 EVENTS = ("beforeSubmitPrompt", "preToolUse", "postToolUse", "postToolUseFailure", "stop", "sessionEnd")
+IGNORED = ("sessionStart", "subagent", "preCompact", "before", "after")
+"""How the other events' names begin. Most repeat what the tool events say."""
 READ_ONLY = {
     "Grep", "Glob", "List", "SemanticSearch", "ReadLints", "WebSearch", "WebFetch", "Task", "TodoWrite", "AskQuestion",
 }  # fmt: skip
 
 
+@tools.lenient
 def _parts(payload: Json) -> tools.Parts:
     name, given = payload["tool_name"], payload.get("tool_input")
     if name == "ApplyPatch":
@@ -58,6 +61,8 @@ def answer(payload: Json, send: Send, context: Context) -> Json:
             session.send("turn_end")
         case "sessionEnd":
             session.send("session_end")
+        case event if not event.startswith(IGNORED):
+            raise ValueError(f"its event {event!r} is unknown")
     return {}
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import itertools
 import json
-import os
 import re
 
 from coedit.hosts import Context, Json, Send, tools, wiring
@@ -14,6 +13,7 @@ from coedit.locations import Location
 TITLE = "Gemini CLI"
 ADVICE = ["It runs hooks only in a folder that you have trusted."]
 EVENTS = ("BeforeAgent", "BeforeModel", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")
+IGNORED = ("SessionStart", "Notification", "AfterModel", "BeforeToolSelection", "PreCompress")
 READ_ONLY = {
     "glob", "grep_search", "search_file_content", "list_directory", "read_many_files", "web_fetch", "ask_user",
     "google_web_search", "write_todos", "activate_skill", "get_internal_docs", "enter_plan_mode", "exit_plan_mode",
@@ -26,17 +26,20 @@ prompt = "Call the coedit_whose tool and show me its answer. The path, if any: {
 """
 
 
-def _parts(name: str, given: Json) -> tools.Parts:
-    match name:
+@tools.lenient
+def _parts(payload: Json) -> tools.Parts:
+    given = payload["tool_input"]
+    match name := payload["tool_name"]:
         case "read_file":
-            first, last = given.get("start_line"), given.get("end_line")
+            shown = re.match(r"Read lines (\d+)-(\d+) ", str(payload.get("tool_response", {}).get("returnDisplay")))
+            first, last = map(int, shown.groups()) if shown else (given.get("start_line"), given.get("end_line"))
             return tools.read(given["file_path"], first, last and last - (first or 1) + 1)
         case "replace":
             return tools.edit(given["file_path"], given["new_string"])
         case "write_file":
             return tools.write(given["file_path"], given["content"])
         case "run_shell_command":
-            return tools.shell(given["command"])
+            return tools.shell(given["command"], payload["cwd"], given.get("dir_path"))
     return [] if name in READ_ONLY else tools.other(name)
 
 
@@ -50,9 +53,7 @@ def _call(session: Session, name: str, given: Json, ending: bool) -> str:
 
 def _tool(session: Session, payload: Json) -> Json:
     name, given, ending = payload["tool_name"], payload["tool_input"], payload["hook_event_name"] == "AfterTool"
-    call, parts = _call(session, name, given, ending), _parts(name, given)
-    if name == "run_shell_command" and given.get("dir_path"):
-        parts[0]["cwd"] = os.path.join(session.fields["cwd"] or "", given["dir_path"])
+    call, parts = _call(session, name, given, ending), _parts(payload)
     if not ending:
         # A question ends a headless run on the spot, and no payload tells whether the run is headless.
         verdict = session.start(call, parts)
@@ -93,6 +94,8 @@ def answer(payload: Json, send: Send, context: Context) -> Json:
             return {"systemMessage": footer} if footer else {}
         case "SessionEnd":
             session.send("session_end")
+        case _ if event not in ("BeforeModel", *IGNORED):
+            raise ValueError(f"its event {event!r} is unknown")
     return {}
 
 

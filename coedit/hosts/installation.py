@@ -10,7 +10,7 @@ from pathlib import Path
 
 from coedit.errors import CoeditError
 from coedit.hosts import NAMES, module
-from coedit.hosts.wiring import Addition, put_in, take_out
+from coedit.hosts.wiring import MARK, Addition, put_in, take_out
 from coedit.locations import Location, follow
 from coedit.results import Finding
 
@@ -116,7 +116,8 @@ def _plan(location: Location, host: str, addition: Addition, old: list[Entry]) -
     try:
         text = _read(path)
         if addition.kind == "file":
-            if os.path.lexists(path) and "coedit" not in (text or ""):
+            unedited = text in (addition.text, earlier.addition.text if earlier else addition.text)
+            if os.path.lexists(path) and not unedited and MARK not in (text or ""):
                 return None
             return replace(entry, folders=earlier.folders if earlier else _missing(path)), addition.text
         if earlier is None:

@@ -1,7 +1,5 @@
 """opencode, through the plugin in `hooks/opencode`, which forwards its callbacks and does as the reply says."""
 
-import os
-
 from coedit.hosts import Context, Json, Send, answers, tools, wiring
 from coedit.hosts.session import Session
 from coedit.hosts.wiring import Addition
@@ -21,6 +19,7 @@ Call the coedit_whose tool and show me its answer. The path, if any: $ARGUMENTS
 """
 
 
+@tools.lenient
 def _parts(payload: Json) -> tools.Parts:
     given = payload["args"]
     match name := payload["tool"]:
@@ -35,8 +34,7 @@ def _parts(payload: Json) -> tools.Parts:
         case "apply_patch":
             return tools.patch(given["patchText"])
         case "bash":
-            cwd = os.path.join(payload["cwd"], given.get("workdir") or "")
-            return [{**part, "cwd": cwd} for part in tools.shell(given["command"])]
+            return tools.shell(given["command"], payload["cwd"], given.get("workdir"))
     return [] if name in READ_ONLY else tools.other(name)
 
 

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import re
+from urllib.parse import unquote, urlsplit
 
 from coedit.hosts import Context, Json, Send, answers, tools, wiring
 from coedit.hosts.session import Session
@@ -14,10 +16,14 @@ READ_ONLY = {"grep", "find", "ls", "tool_search", "codemode"}  # The calls that 
 
 
 def _path(given: Json) -> str:
-    path: str = given["path"].removeprefix("@")
+    """The file that pi takes the model to mean."""
+    path = re.sub("[\u00a0\u2000-\u200a\u202f\u205f\u3000]", " ", given["path"]).removeprefix("@")
+    if path.startswith("file://"):
+        return unquote(urlsplit(path).path)
     return os.path.expanduser(path) if path.startswith("~/") else path
 
 
+@tools.lenient
 def _parts(payload: Json) -> tools.Parts:
     given = payload["input"]
     match name := payload["toolName"]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from coedit.hosts import Context, Json, Send
-from coedit.hosts.tools import Parts
+from coedit.hosts.tools import UNFAMILIAR, Parts
 from coedit.results import Reply
 
 MAX_SESSIONS = 200
@@ -92,6 +92,8 @@ class Session:
             elif not self._context.late:
                 self._hold(reply.reason)
         self.memory.open[call] = [{**part, "new_text": None} for part in parts]
+        if parts is UNFAMILIAR:
+            raise ValueError("a tool's arguments are unfamiliar, so the call was attributed but not guarded")
         return verdict
 
     def end(self, call: str, parts: Parts, failed: bool = False, **fields: Any) -> None:

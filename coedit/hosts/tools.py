@@ -1,13 +1,32 @@
 """A host's tool call, as the fields of the generic tool events."""
 
+import os
 import re
+from collections.abc import Callable
 
-from coedit.hosts import Json
+from coedit.hosts import MISREAD, Json
 
 Parts = list[Json]
 """What one call does. Empty for a tool that touches no file; two parts for a patch that both edits and replaces."""
 
+UNFAMILIAR: Parts = [{"tool": "other"}]
+"""A known tool whose arguments are not as expected."""
+
 _HEADER = re.compile(r"\s*\*\*\* (Add File|Update File|Delete File|Move to): (.*\S)")
+
+
+def lenient(translate: Callable[[Json], Parts]) -> Callable[[Json], Parts]:
+    """A host that changes a tool's arguments still gets a window, or its lines would pass for the user's."""
+
+    def parts(payload: Json) -> Parts:
+        try:
+            found = translate(payload)
+        except MISREAD:
+            return UNFAMILIAR
+        texts = [text for part in found for text in (*part.get("paths", ()), *(part.get("new_text") or ()))]
+        return found if all(isinstance(text, str) for text in texts) else UNFAMILIAR
+
+    return parts
 
 
 def read(path: str, first: int | None = None, count: int | None = None) -> Parts:
@@ -25,8 +44,9 @@ def write(path: str, *new_text: str) -> Parts:
     return [{"tool": "write", "paths": [path], "new_text": list(new_text) or None}]
 
 
-def shell(command: str) -> Parts:
-    return [{"tool": "shell", "command": command}]
+def shell(command: str, cwd: str = "", folder: str | None = None) -> Parts:
+    """`folder` is where the call asks to be run, from the session's `cwd`."""
+    return [{"tool": "shell", "command": command, **({"cwd": os.path.join(cwd, folder)} if folder else {})}]
 
 
 def other(name: str) -> Parts:
@@ -38,9 +58,10 @@ def patch(text: str) -> Parts:
     """A patch in the `*** Begin Patch` format. To add, delete or move onto a file replaces all of it."""
     edited: Json = {"tool": "edit", "paths": [], "new_text": [""]}
     written: Json = {"tool": "write", "paths": [], "new_text": [""]}
-    part, adding = edited, False
+    part, adding, updating = edited, False, False
     for line in text.split("\n"):
-        if header := _HEADER.match(line):
+        if (header := _HEADER.match(line)) and not (updating and line.startswith(" ")):  # Else it is context.
+            updating = header[1] in ("Update File", "Move to")
             part = edited if header[1] == "Update File" else written
             part["paths"].append(header[2])
         elif line.startswith("+"):

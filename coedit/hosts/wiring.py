@@ -4,9 +4,11 @@ import json
 import re
 import shlex
 import sys
-import tomllib
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from coedit.hosts import Json
 from coedit.locations import Location, shipped
@@ -16,6 +18,8 @@ HOOK_SECONDS = 10
 QUIETLY = " 2>/dev/null || true"
 """Ends a command so that it exits 0 even with Python or coedit gone: some hosts take any other status for a denial."""
 
+MARK = "Written by `coedit install`; `coedit uninstall` removes it."
+
 _HOOK = re.compile(r" -I -S .*client\.py'? (claude|codex|gemini|cursor) ")
 
 
@@ -23,11 +27,11 @@ _HOOK = re.compile(r" -I -S .*client\.py'? (claude|codex|gemini|cursor) ")
 class Addition:
     path: str
     """From the working tree's root, or absolute."""
-    kind: Literal["file", "lines", "json"]
+    kind: Literal["file", "lines", "json", "toml"]
     text: str = ""
     """The whole of a file of coedit's own, or the lines to append."""
     settings: list[list[Any]] = field(default_factory=list)
-    """For JSON, pairs of a dotted key and a value. A key that ends in `[]` is a list to append to."""
+    """For JSON and TOML, pairs of a dotted key and a value. A key that ends in `[]` is a list to append to."""
 
 
 def hook_command(host: str, location: Location) -> str:
@@ -52,7 +56,7 @@ def loader(shim: str, location: Location, export: str) -> str:
     """A module that loads a shim from coedit's own files, so that it follows upgrades and outlives their deletion."""
     settings = json.dumps({"store": location.store, "coedit": program()})
     return (
-        "// Written by `coedit install`; `coedit uninstall` removes it.\n"
+        f"// {MARK}\n"
         f"export {export} async (host) => {{\n"
         "  try {\n"
         f"    const shim = await import({json.dumps(shipped(shim))});\n"
@@ -79,9 +83,22 @@ def parse_json(text: str) -> Json:
     return data
 
 
+def _parse(addition: Addition, text: str) -> Json:
+    if addition.kind == "json":
+        return parse_json(text)
+    try:
+        return tomlkit.parse(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+    except TOMLKitError as error:
+        raise ValueError(f"it is not valid TOML ({error})") from None
+
+
 def _dump(data: Json, like: str) -> str:
-    indent = re.search(r'^[ \t]+(?=")', like, re.MULTILINE)
-    text = json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+    if isinstance(data, tomlkit.TOMLDocument):
+        text = data.as_string()
+    else:
+        indent = re.search(r'^[ \t]+(?=")', like, re.MULTILINE)
+        text = json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+        text = text.encode(errors="backslashreplace").decode()  # Half a surrogate pair goes back to its escape.
     return "\ufeff" * like.startswith("\ufeff") + _line_ends(text, like)
 
 
@@ -91,7 +108,8 @@ def _line_ends(text: str, like: str) -> str:
 
 def _holder(data: Json, keys: list[str]) -> Json:
     for key in keys:
-        data = data.setdefault(key, {})
+        data.setdefault(key, {})
+        data = data[key]
         if not isinstance(data, dict):
             raise ValueError(f'"{key}" is not an object')
     return data
@@ -113,14 +131,14 @@ def put_in(addition: Addition, text: str) -> str:
         lines = _line_ends(addition.text, text)
         if lines not in text:
             text += _line_ends("\n", text) * (text[-1:] not in ("", "\n")) + lines
-        if addition.path.endswith(".toml"):
-            tomllib.loads(text.removeprefix("\ufeff"))
         return text
-    data = parse_json(text)
+    data = _parse(addition, text)
     for name, value in addition.settings:
         *above, key = name.removesuffix("[]").split(".")
         holder = _holder(data, above)
-        if not name.endswith("[]"):
+        if key == "coedit" and isinstance(holder.get(key), dict):
+            holder[key].update(value)  # The user's options for coedit's server stay.
+        elif not name.endswith("[]"):
             holder[key] = value
         elif not isinstance(items := holder.setdefault(key, []), list):
             raise ValueError(f'"{key}" is not a list')
@@ -128,7 +146,7 @@ def put_in(addition: Addition, text: str) -> str:
             # In place, or else last: Codex ties its trust in each hook to the hook's position.
             index = next((index for index, item in enumerate(items) if _is_our_hook(item)), len(items))
             items[index : index + 1] = [value]
-    return text if data == parse_json(text) else _dump(data, text)
+    return text if data == _parse(addition, text) else _dump(data, text)
 
 
 def _remove(data: Any, original: Any, keys: list[str], value: Any) -> None:
@@ -141,7 +159,7 @@ def _remove(data: Any, original: Any, keys: list[str], value: Any) -> None:
     elif keys[0].endswith("[]") and isinstance(data[key], list):
         theirs = isinstance(before, list) and value in before
         data[key] = [item for item in data[key] if not _is_our_hook(item) and (theirs or item != value)]
-    elif data[key] == value:
+    elif data[key] == value or (key == "coedit" and before is None):
         data[key] = {} if before is None else before
     if before is None and data[key] in ({}, []):
         del data[key]
@@ -153,9 +171,11 @@ def take_out(addition: Addition, text: str, original: str) -> str:
         return "" if text == addition.text else text
     if addition.kind == "lines":
         return original if text == put_in(addition, original) else text.replace(_line_ends(addition.text, text), "")
-    data, before = parse_json(text), parse_json(original)
+    if text == put_in(addition, original):
+        return original
+    data, before = _parse(addition, text), _parse(addition, original)
     for name, value in addition.settings:
         _remove(data, before, name.split("."), value)
-    if data == before:
+    if data == before and addition.kind == "json":  # Equal TOML can differ in its comments.
         return original
-    return text if data == parse_json(text) else _dump(data, text)
+    return text if data == _parse(addition, text) else _dump(data, text)

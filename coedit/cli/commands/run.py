@@ -15,15 +15,25 @@ from coedit.errors import CoeditError
 
 def _wait(argv: tuple[str, ...]) -> int:
     """Run the command to its end, whatever this process is told, and give its status as a shell would."""
+    child: subprocess.Popen[bytes] | None = None
+    signals = []
+
+    def pass_on(number: int, _: object) -> None:
+        signals.append(number)
+        if child:
+            child.send_signal(number)
+
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # Under nohup, the command must ignore it too.
+            # The terminal sends the first two to the command as well.
+            signal.signal(number, pass_on if number in (signal.SIGTERM, signal.SIGHUP) else lambda *_: None)
     try:
         child = subprocess.Popen(argv, close_fds=False)
     except OSError as error:
         warn(f"Cannot run {argv[0]}: {error.strerror}.")
         return 127 if isinstance(error, FileNotFoundError) else 126
-    for number in (signal.SIGINT, signal.SIGQUIT):  # The terminal sends these to the command as well.
-        signal.signal(number, signal.SIG_IGN)
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda number, _: child.send_signal(number))
+    if signals:  # It came while the command was starting.
+        child.send_signal(signals[0])
     status = child.wait()
     return status if status >= 0 else 128 - status
 
