@@ -1,9 +1,10 @@
 """Who made a change, from the windows around it and the other evidence."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from coedit.attribution.effects import Target
 from coedit.results import Agent, Origin
 
 TRIM_SLACK = 0.5
@@ -34,7 +35,7 @@ class Window:
     power: Power
     started: float
     paths: list[str] = field(default_factory=list)
-    """What the call names. For a command these may be folders or patterns."""
+    """What the call names. For a command these are patterns."""
     command: str | None = None
     new_text: list[str] | None = None
     shown: list[tuple[str, int, list[int] | None]] = field(default_factory=list)
@@ -46,9 +47,14 @@ class Window:
     ended: float | None = None
     ran_from: float | None = None
     """When the approval dialog closed, where the host says so."""
-    first_version: int = 0
-    first_verdict: int = 0
+    late_end: bool = False
+    """Nobody saw the tree when it ended."""
     id: int = 0
+
+    def names(self, path: str) -> bool:
+        if self.tool != "shell":
+            return path in self.paths
+        return any(Target(pattern, recursive=False).matches(path) for pattern in self.paths)
 
     def covers(self, path: str) -> bool:
         return self.power is not Power.NONE and (self.power is not Power.NAMED or path in self.paths)
@@ -81,6 +87,15 @@ class Verdict:
     observed: bool = False
     window: int | None = None
     action: str = "save"
+    time: float = 0
+    named: bool = False
+    """The window's call named the file."""
+    agent_last: bool = False
+    identity: str | None = None
+    """These two are for a verdict that was taken from a note."""
+    commit: str | None = None
+    path: str | None = None
+    """These two are for a verdict that stands for a file in a commit."""
 
 
 def _counts(window: Window, evidence: Evidence) -> bool:
@@ -111,8 +126,14 @@ def _shared(agents: list[Agent]) -> Agent:
     return replace(first, **differing)
 
 
-def decide(evidence: Evidence, windows: Iterable[Window]) -> Verdict:
+def decide(path: str, evidence: Evidence, windows: Sequence[Window]) -> Verdict:
     """An open window counts as one that will end. If it never does, this is asked again."""
+    verdict = _decide(evidence, windows)
+    named = any(window.id == verdict.window and window.names(path) for window in windows)
+    return replace(verdict, time=evidence.time, named=named)
+
+
+def _decide(evidence: Evidence, windows: Sequence[Window]) -> Verdict:
     around = [window for window in windows if _counts(window, evidence)]
     if any(window.power is Power.NAMED and window.id not in evidence.unexplained for window in around):
         around = [window for window in around if window.id not in evidence.unexplained]
@@ -123,9 +144,9 @@ def decide(evidence: Evidence, windows: Iterable[Window]) -> Verdict:
     window = best[-1]
     if window.power is Power.BACKGROUND and evidence.reported:
         return _outside(evidence)
-    if evidence.by_git or any(other.power is Power.MOVE for other in best):
-        return Verdict(Origin.UNKNOWN, window=window.id, action="git")
     explained = window.id in evidence.explained
+    if not explained and (evidence.by_git or any(other.power is Power.MOVE for other in best)):
+        return Verdict(Origin.UNKNOWN, window=window.id, action="git")
     doubted = evidence.unplaced or evidence.reported or (evidence.swap_file and window.power is not Power.NAMED)
     if rank[0] < 2 or window.id in evidence.unexplained or (doubted and not explained):
         return Verdict(Origin.UNKNOWN, window=window.id, action=window.tool)

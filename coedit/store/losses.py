@@ -1,0 +1,67 @@
+"""Human work that vanished in an agent's window, until it is back or dismissed."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+from coedit.store.database import Store
+from coedit.store.verdicts import dumps
+
+
+@dataclass
+class Lost:
+    path: str
+    time: float
+    window: int
+    before: int
+    after: int
+    """The versions on each side of the loss."""
+    lines: list[int] = field(default_factory=list)
+    """Lines of `before` that are gone."""
+    respaced: list[int] = field(default_factory=list)
+    """Lines of `before` whose spacing was undone."""
+    revived: list[int] = field(default_factory=list)
+    """Lines of `after` that the human had deleted."""
+    whole: bool = False
+    """It is the file that is lost: it has no lines, or its deletion was undone."""
+    expected: bool = False
+    """An edit replaced lines that its session had seen, or reworked them."""
+    alarm: bool = False
+    untold: str | None = None
+    """The reader that has yet to hear of it."""
+    id: int = 0
+
+    @property
+    def size(self) -> int:
+        return len(self.lines) + len(self.respaced) + len(self.revived)
+
+
+def _select(store: Store, where: str, *values: Any) -> list[Lost]:
+    rows = store.all(f"SELECT id, data FROM losses WHERE {where} ORDER BY id", *values)
+    return [Lost(**{**json.loads(data), "id": id}) for id, data in rows]
+
+
+def of_tree(store: Store, tree: str) -> list[Lost]:
+    return _select(store, "tree = ?", tree)
+
+
+def of_path(store: Store, tree: str, path: str) -> list[Lost]:
+    return _select(store, "tree = ? AND path = ?", tree, os.fsencode(path))
+
+
+def of_window(store: Store, window: int) -> list[Lost]:
+    return _select(store, "window = ?", window)
+
+
+def untold(store: Store, tree: str, reader: str) -> list[Lost]:
+    return _select(store, "untold = ? AND +tree = ?", reader, tree)
+
+
+def save(store: Store, tree: str, lost: Lost) -> None:
+    values = lost.id or None, tree, os.fsencode(lost.path), lost.window, lost.untold, dumps(lost)
+    lost.id = store.run("INSERT OR REPLACE INTO losses VALUES (?, ?, ?, ?, ?, ?)", *values)
+
+
+def close(store: Store, lost: Lost) -> None:
+    store.run("DELETE FROM losses WHERE id = ?", lost.id)
