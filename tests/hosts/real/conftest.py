@@ -9,12 +9,20 @@ from tests.hosts.real.model import Model
 from tests.hosts.real.programs import PROGRAMS
 
 
+def pytest_addoption(parser):
+    parser.addoption("--hosts-in", help="The folder in which scripts/test-hosts has installed the agents")
+    parser.addoption("--host", action="append", default=[], help="An agent to test")
+
+
 def pytest_generate_tests(metafunc):
     """A test runs for each host, or for those that its `only` decorator names."""
-    if "host" in metafunc.fixturenames:
-        names, chosen = getattr(metafunc.function, "hosts", PROGRAMS), metafunc.config.getoption("host", None) or ()
-        skip = pytest.mark.skip(reason="run scripts/test-hosts")
-        metafunc.parametrize("name", [pytest.param(name, marks=() if name in chosen else skip) for name in names])
+    metafunc.parametrize("name", getattr(metafunc.function, "hosts", list(PROGRAMS)))
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("host"):
+        raise pytest.UsageError("Run these tests with: scripts/test-hosts")
+    items[:] = [item for item in items if item.callspec.params["name"] in config.getoption("host")]
 
 
 @pytest.fixture(scope="session")

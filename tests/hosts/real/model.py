@@ -131,7 +131,6 @@ class Model(ThreadingHTTPServer):
         steps = self.steps if PROMPT in text else self.subagent_steps
         if steps is self.steps:
             self.requests.append(text)
-            self.tools = request.get("tools")
         while steps and callable(steps[0]):
             try:
                 steps.popleft()()

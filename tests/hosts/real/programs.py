@@ -22,6 +22,7 @@ def only(*names):
 class Program:
     def __init__(self, repo, model, tools):
         self.repo, self.model, self.home = repo, model, Path(os.environ["HOME"])
+        self.folder = repo.root
         self.binary = str(tools / self.name / "node_modules/.bin" / self.name)
         os.environ["PATH"] = f"{Path(self.binary).parent}{os.pathsep}{os.environ['PATH']}"
         self.env = dict(os.environ)
@@ -34,21 +35,21 @@ class Program:
         pass
 
     def path(self, name):
-        return str(self.repo.root / name)
+        return str(self.folder / name)
 
-    def run(self, *steps, folder=".", options=()):
+    def run(self, *steps, options=()):
         """One headless turn, which must play the whole script."""
         self.model.steps.extend(steps)
         done = subprocess.run(
             [self.binary, *self.options, *options, *self.headless, PROMPT],
-            cwd=self.repo.root / folder, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True,
+            cwd=self.folder, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True,
         )  # fmt: skip
         assert done.returncode == 0 and not self.model.steps, done.stdout + done.stderr
         return done.stdout + done.stderr
 
 
 class Pi(Program):
-    name, model_id = "pi", "scripted-1"
+    name, model_id, ready = "pi", "scripted-1", "scripted-1"
     options, headless = ("--provider", "scripted", "--model", model_id), ("-p",)
 
     def configure(self):
@@ -73,7 +74,7 @@ class Pi(Program):
 
 
 class Claude(Program):
-    name, model_id = "claude", "claude-opus-5-6"
+    name, model_id, ready = "claude", "claude-opus-5-6", "my own line"
     options, headless = ("--model", model_id), ("-p",)
 
     def configure(self):
@@ -85,7 +86,8 @@ class Claude(Program):
         self.save(".claude/settings.json", {"permissions": permissions, "statusLine": status})
         trusted = {"projects": {str(self.repo.root): {"hasTrustDialogAccepted": True}}}
         self.save(
-            ".claude.json", {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [KEY[-20:]]}} | trusted
+            ".claude.json",
+            {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [KEY[-20:]]}} | trusted,
         )
 
     def read(self, path):
@@ -129,7 +131,9 @@ class Codex(Program):
     def trust(self):
         """What approving the hooks in Codex's own dialog writes."""
         hooks = codex_trust._listed_hooks(self.binary, str(self.repo.root))
-        tables = [f'\n[hooks.state.{json.dumps(hook["key"])}]\ntrusted_hash = "{hook["currentHash"]}"' for hook in hooks]
+        tables = [
+            f'\n[hooks.state.{json.dumps(hook["key"])}]\ntrusted_hash = "{hook["currentHash"]}"' for hook in hooks
+        ]
         self.save(".codex/config.toml", self.config + "".join(tables))
 
     def read(self, path):

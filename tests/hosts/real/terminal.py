@@ -56,6 +56,8 @@ def terminal(host):
     env = {**host.env, "TERM": "xterm-256color"}
     child = pexpect.spawn(host.binary, list(host.options), cwd=host.repo.root, env=env, dimensions=(ROWS, COLUMNS))
     try:
-        yield Terminal(child)
+        screen = Terminal(child)
+        screen.expect(host.ready)
+        yield screen
     finally:
         child.close(force=True)

@@ -1,0 +1,127 @@
+"""The installed hook commands, against a real daemon."""
+
+import json
+import sys
+
+import pytest
+
+from coedit.locations import shipped
+from tests.hosts.recorded import Claude, Codex, Cursor, Gemini, payload
+from tests.world import code
+
+every_host = pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Cursor])
+
+
+@pytest.fixture
+def repo(world):
+    return world.repo("the user's repo", install=False)
+
+
+@every_host
+def test_a_session_is_told_guarded_and_credited(repo, kind):
+    host, old, (human, edited, printed) = kind(repo), repo.read("a.py"), code(3)
+    host.play(host.PROMPT)
+    host.read("a.py")
+    repo.insert("a.py", 5, [human])
+    assert human.strip() in json.dumps(host.shell("true"))
+
+    refusal = json.dumps(host.replace("a.py", old[0], edited))
+    assert ('"ask"' if kind is Claude else '"deny"') in refusal
+    assert repo.read("a.py") == [*old, human]
+    if kind is Claude:
+        host.play("PostToolBatch", tool_calls=[{"tool_use_id": f"call{host.calls}"}])
+
+    host.read("a.py")
+    assert host.replace("a.py", old[0], edited) == {}
+    host.shell(f"echo '{printed.strip()}' >> a.py")
+    host.play(host.STOP)
+    lines = repo.lines("a.py")
+    assert repo.whose("a.py") == "A....HA"
+    assert {(line.agent.tool, line.agent.session, line.agent.model) for line in (lines[0], lines[6])} == {
+        (host.name, "one", host.model)
+    }
+
+
+@every_host
+def test_a_tool_that_coedit_does_not_know_may_write(repo, kind):
+    kind(repo).call("mcp__files__put", {"name": "new"}, lambda: repo.write("new.py", code(2)))
+    assert repo.whose("new.py") == "AA"
+
+
+@every_host
+@pytest.mark.parametrize("part", [sys.executable, shipped("client.py")], ids=["python", "coedit"])
+def test_with_coedit_deleted_a_hook_succeeds_in_silence(repo, kind, part):
+    host = kind(repo)
+    sent = payload(host.name, host.BEFORE)
+    done = repo.run("sh", "-c", host.command(sent["hook_event_name"]).replace(part, "/gone"), stdin=json.dumps(sent))
+    assert (done.stdout, done.stderr) == ("", "")
+
+
+def test_with_the_daemon_frozen_the_call_goes_ahead_and_is_not_taken_for_the_users(repo):
+    claude = Claude(repo)
+    with repo.frozen_daemon():
+        assert claude.shell("echo 'made = here()' > new.py") == {}
+    assert repo.whose("new.py") == "?"
+    assert "missed" in repo.coedit("doctor", check=False)
+
+
+def test_a_payload_that_is_not_understood_is_let_through_and_doctor_shows_it(repo):
+    claude = Claude(repo)
+    for sent in ("", "[", "[]", '{"hook_event_name": "PreToolUse"}'):
+        assert repo.sh(claude.command("PreToolUse"), stdin=sent) == ""
+    assert "session_id" in repo.coedit("doctor", check=False)
+
+
+def test_changes_during_a_background_command_are_unknown_until_it_ends(repo):
+    claude = Claude(repo)
+    claude.play("PreToolUse-Bash-background")
+    claude.play("PostToolUse-Bash-background")
+    claude.play("Stop", background_tasks=[{"id": "b09agdyu8"}])
+    repo.write("during.py", code())
+    claude.play("UserPromptSubmit-task-notification")
+    repo.write("after.py", code())
+    assert (repo.whose("during.py"), repo.whose("after.py")) == ("?", "H")
+
+
+def test_a_call_that_the_user_refuses_takes_none_of_their_lines(repo):
+    claude = Claude(repo)
+    claude.play("PreToolUse-Bash", tool_use_id="toolu_020")
+    repo.insert("a.py", 0, code())
+    claude.play("PostToolBatch-denied")
+    assert repo.whose("a.py") == "H....."
+
+
+def test_an_agent_that_has_left_the_repository_is_still_followed(repo, tmp_path):
+    claude, lines = Claude(repo), code()
+    fields = {"cwd": str(tmp_path), "tool_input": {"file_path": str(repo.root / "new.py"), "content": lines[0]}}
+    claude.play("PreToolUse-Write", tool_use_id="1", **fields)
+    repo.write("new.py", lines)
+    claude.play("PostToolUse-Write", tool_use_id="1", **fields)
+    assert repo.whose("new.py") == "A"
+
+
+def test_slash_whose_answers_without_the_model(repo):
+    claude = Claude(repo)
+    repo.insert("a.py", 1, code(2))
+    for typed, answer in [("@a.py", "lines 2-3: human"), ("", "a.py: modified, 2 human"), ("../x", "outside")]:
+        reply = claude.play("UserPromptExpansion", command_name="whose", command_args=typed)
+        assert reply["decision"] == "block" and answer in reply["reason"]
+    assert claude.play("UserPromptExpansion") == {}
+
+
+def test_the_status_line_is_empty_until_something_changes(repo, tmp_path):
+    Claude(repo)
+    assert repo.coedit("statusline") == repo.sh(f"cd '{tmp_path}' && coedit statusline") == ""
+    repo.insert("a.py", 0, code())
+    assert "you 1 file" in repo.coedit("statusline")
+    with repo.frozen_daemon():
+        assert repo.coedit("statusline") == ""
+
+
+def test_install_names_the_agents_it_finds_and_uninstall_unwires_them(repo):
+    repo.write(".gemini/GEMINI.md", ["notes\n"])
+    assert "--agent gemini" in repo.coedit("install")
+    Gemini(repo)
+    assert "Gemini CLI" in repo.coedit("doctor", check=False)
+    repo.coedit("uninstall")
+    assert [path.name for path in (repo.root / ".gemini").iterdir()] == ["GEMINI.md"]
