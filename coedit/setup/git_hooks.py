@@ -53,8 +53,9 @@ def _shared(location: Location, folder: Path) -> str | None:
     return None if ignored else "is in the working tree and not ignored"
 
 
-def _switched_off(folder: Path) -> bool:
-    return any(path.exists() and not path.is_dir() for path in (folder, folder.parent))
+def _switched_off(location: Location, folder: Path) -> bool:
+    """As by setting core.hooksPath to /dev/null, or to nothing, which git reports as the tree's root."""
+    return folder == Path(location.root) or any(path.exists() and not path.is_dir() for path in (folder, folder.parent))
 
 
 def install(location: Location, sync: bool = False, shared: bool = False) -> list[str]:
@@ -63,7 +64,7 @@ def install(location: Location, sync: bool = False, shared: bool = False) -> lis
     reason, name = _shared(location, folder), _name(location, folder)
     record.sync |= sync
     without = _LATER + (" Share them with: coedit notes push" if record.sync else "")
-    if _switched_off(folder):
+    if _switched_off(location, folder):
         return [f"Git hooks are switched off by core.hooksPath. {without}"]
     if reason and not shared and name not in record.folders:
         return [f"No git hooks were installed, because {folder} {reason}. To change it anyway: {_ASK}", without]
@@ -96,7 +97,7 @@ def uninstall(location: Location) -> list[str]:
 
 def check(location: Location) -> list[Finding]:
     folder = _folder(location)
-    if _switched_off(folder):
+    if _switched_off(location, folder):
         return [Finding("warn", "git hooks", f"They are switched off by core.hooksPath. {_LATER}")]
     slots = {hook: shims.slot(folder, hook) for hook in (shims.HOOKS if recorded(location).sync else shims.HOOKS[:-1])}
     missing = [hook for hook, file in slots.items() if not (shims.is_shim(file) and os.access(file, os.X_OK))]
