@@ -31,7 +31,7 @@ READ_ONLY = {
     "Agent", "Task", "Glob", "Grep", "LSP", "WebFetch", "WebSearch", "Skill", "ToolSearch", "AskUserQuestion",
     "EnterPlanMode", "ExitPlanMode", "TodoWrite", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskOutput",
     "TaskStop", "SendMessage", "ListAgents", "CronCreate", "CronDelete", "CronList", "ScheduleWakeup",
-    "ListMcpResourcesTool", "ReadMcpResourceTool",
+    "ListMcpResourcesTool", "ReadMcpResourceTool", "ReportFindings",
 }  # fmt: skip
 WHOSE = """\
 ---

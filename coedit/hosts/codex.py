@@ -13,7 +13,7 @@ IGNORED = ("SessionStart", "SubagentStart", "PermissionRequest", "PreCompact", "
 READ_ONLY = {
     "update_plan", "view_image", "web_search", "request_user_input", "tool_search", "spawn_agent", "wait_agent",
     "send_input", "close_agent", "resume_agent", "list_mcp_resources", "list_mcp_resource_templates",
-    "read_mcp_resource", "get_goal", "create_goal", "update_goal",
+    "read_mcp_resource", "get_goal", "create_goal", "update_goal", "list_agent_models",
 }  # fmt: skip
 _ONLY_A_PATCH = re.compile(r"\s*(cd [^;&|\n]+&&\s*)?apply_patch\s*<<\s*['\"]?(\w+)['\"]?\n(?:(?!\2\n).*\n)*\2\s*")
 

@@ -11,7 +11,7 @@ from coedit.hosts.wiring import Addition
 from coedit.locations import Location
 
 TITLE = "Gemini CLI"
-ADVICE = ["It runs hooks only in a folder that you have trusted."]
+ADVICE = ["Start it at the top of the working tree, and trust that folder. Anywhere else its lines count as yours."]
 EVENTS = ("BeforeAgent", "BeforeModel", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")
 IGNORED = ("SessionStart", "Notification", "AfterModel", "BeforeToolSelection", "PreCompress")
 READ_ONLY = {

@@ -40,11 +40,14 @@ def test_the_users_diff_reaches_the_next_request_once(host):
     assert repo.whose("a.py") == "..H..."
 
 
-def test_from_a_subfolder_it_writes_is_guarded_and_can_ask_whose(host):
+def test_it_writes_cannot_delete_the_users_file_and_can_ask_whose(host):
     repo, human = host.repo, code()
     repo.write("sub/mine.py", human)
-    host.folder = repo.root / "sub"
-    host.run(host.write("new.py", "".join(code(2))), host.shell("rm mine.py"), host.whose("new.py"))
+    host.folder, prefix = (repo.root, "sub/") if host.name == "gemini" else (repo.root / "sub", "")
+    if host.name == "codex":  # Else it asks the model before the tool server is up.
+        repo.write(".codex/config.toml", [*repo.read(".codex/config.toml"), "required = true\n"])
+    new = f"{prefix}new.py"
+    host.run(host.write(new, "".join(code(2))), host.shell(f"rm {prefix}mine.py"), host.whose(new))
     assert (repo.whose("sub/new.py"), repo.read("sub/mine.py")) == ("AA", human)
     assert f"lines 1-2: agent ({host.name}, {host.model_id})" in host.model.requests[-1]
 
@@ -99,6 +102,17 @@ def test_a_subagent_is_named_with_its_own_model(host):
     host.run(Call("Agent", task))
     [line] = host.repo.lines("new.py")
     assert line.origin == "agent" and line.agent.subagent and "haiku" in line.agent.model
+
+
+@only("gemini", "opencode")
+def test_a_subagents_lines_are_attributed(host):
+    host.model.subagent_steps.append(host.write("new.py", code()[0]))
+    if host.name == "gemini":
+        host.model.subagent_steps.append(Call("complete_task", {"result": {"response": "done"}}))
+        host.run(Call("invoke_agent", {"agent_name": "generalist", "prompt": "write a file"}))
+    else:
+        host.run(Call("task", {"subagent_type": "general", "prompt": "write a file", "description": "write"}))
+    assert host.repo.whose("new.py") == "A"
 
 
 @only("claude")
