@@ -42,7 +42,7 @@ def _rule_file(text: str) -> tuple[list[str], str]:
 
 
 def instructions(gate: Gate, system_prompt: str) -> str:
-    """Worked out for each request, because a folder's AGENTS.md and a scoped rule apply once a file of theirs is named."""
+    """Made for each request: a folder's AGENTS.md and a scoped rule apply once a file of theirs is named."""
     root, cwd = gate.project.root, gate.project.cwd
     parts = [system_prompt, f"The working folder is {cwd}."]
     if gate.policy.read_only:

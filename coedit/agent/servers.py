@@ -27,7 +27,7 @@ def _expand(text: str) -> str:
 
 
 def _toolset(name: str, server: Server, root: Path) -> AbstractToolset[Any]:
-    """pydantic-ai's own loader would read the file again, after it was trusted, and let servers write to the terminal."""
+    """pydantic-ai's loader would read the file again, after it was trusted, and let servers write to the terminal."""
     from fastmcp.client.transports import StdioTransport
     from pydantic_ai.mcp import MCPToolset
 

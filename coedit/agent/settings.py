@@ -9,8 +9,8 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, model_validator
 
 from coedit.agent.project import Project, read_json, real
-from coedit.agent.tools.git import git
 from coedit.errors import CoeditError
+from coedit.git import run as git
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def _is_the_users_own(local: Path, project: Project) -> bool:
     if not project.store or real(local) != local:
         return False
     try:
-        tracked = git(project.root, "ls-files", "-z", "--", ":(icase).claude").lower().split("\0")
+        tracked = git.text(str(project.root), "ls-files", "-z", "--", ":(icase).claude").lower().split("\0")
     except CoeditError:
         return False
     return not {".claude", ".claude/settings.local.json"}.intersection(tracked)

@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated
 
@@ -81,13 +82,18 @@ def _save(contents: Contents) -> None:
         raise
 
 
+def _skippable(old: list[str], new: list[str]) -> int:
+    """How many lines the two start with in common, less two for context."""
+    return max(sum(takewhile(bool, map(str.__eq__, old, new))) - 2, 0)
+
+
 def _preview(name: str, path: Path, data: bytes | None, encoding: str) -> str:
     if data is None:
         return f"Deletes {name}\n"
     old, new = (lines(side.decode(encoding, "replace")) for side in (load(path) if path.exists() else b"", data))
     # difflib is slow on long files, so it gets only the stretch that differs.
-    same = max(len(os.path.commonprefix([old, new])) - 2, 0)
-    after = max(len(os.path.commonprefix([old[same:][::-1], new[same:][::-1]])) - 2, 0)
+    same = _skippable(old, new)
+    after = _skippable(old[same:][::-1], new[same:][::-1])
     old, new = old[same : len(old) - after], new[same : len(new) - after]
     if len(old) > MAX_PREVIEW_LINES:
         return f"Replaces {len(old):,} lines of {name} with {len(new):,}\n"

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 from pydantic_ai import RunContext, ToolFailed
-from unidiff import PatchedFile, PatchSet, UnidiffParseError
-from unidiff.patch import Hunk
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import Hunk, PatchedFile, PatchSet
 
 from coedit.agent.gate import Gate
 from coedit.agent.permissions import Access

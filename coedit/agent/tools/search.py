@@ -1,4 +1,4 @@
-"""Tools that look over the project. They leave out ignored files, and the text of files that rules keep from reading."""
+"""Tools that look over the project. They leave out ignored files, and those that rules keep from reading."""
 
 import asyncio
 import itertools
@@ -13,12 +13,23 @@ from coedit import api, locations
 from coedit.agent.gate import Gate
 from coedit.agent.project import matches, real
 from coedit.agent.tools.disk import PathName
-from coedit.agent.tools.git import git
+from coedit.git import run
 from coedit.results import Line, Origin
 
 MAX_ROWS = 500
 MAX_ROW_CHARACTERS = 400
 MAX_DIFF_CHARACTERS = 50_000
+
+
+def _git(folder: Path, *arguments: str, ok: int = 0) -> str:
+    """`ok` is an exit status which only means that there is nothing to show."""
+    process = run.start(str(folder), "--literal-pathspecs", *arguments, env={"LC_ALL": "C.UTF-8"})
+    try:
+        return os.fsdecode(run.finish(process))
+    except run.GitError:
+        if process.returncode != ok:
+            raise
+        return ""
 
 
 def _capped(rows: Iterable[str], otherwise: str) -> str:
@@ -40,7 +51,7 @@ def _files(folder: Path) -> list[Path]:
         raise ToolFailed(f"{folder.name} is not a folder.")
     if not locations.find(str(folder)):
         return sorted(Path(top, name) for top, _, names in os.walk(folder) for name in names)
-    names = git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+    names = _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
     return [folder / name for name in sorted(set(names)) if name and os.path.lexists(folder / name)]
 
 
@@ -54,17 +65,15 @@ async def uncommitted(gate: Gate, path: str) -> str:
     place, cwd = await _permitted(gate, path, must_exist=False), gate.project.root
 
     def names(*arguments: str) -> list[str]:
-        found = git(cwd, "--literal-pathspecs", *arguments, "-z", "--", str(place)).split("\0")
+        found = _git(cwd, *arguments, "-z", "--", str(place)).split("\0")
         return [name for name in found if name and gate.policy.readable(cwd / name)]
 
     if not gate.project.store:
         raise ToolFailed("This folder is not in a git repository.")
-    base = git(cwd, "rev-parse", "-q", "--verify", "HEAD", ok=(0, 1)) or git(
-        cwd, "hash-object", "-t", "tree", os.devnull
-    )
+    base = _git(cwd, "rev-parse", "-q", "--verify", "HEAD", ok=1) or _git(cwd, "hash-object", "-t", "tree", "--stdin")
     diff = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", base.strip())
     changed = names(*diff, "--name-only")
-    text = git(cwd, "--literal-pathspecs", *diff, "--", *changed[:MAX_ROWS]) if changed else ""
+    text = _git(cwd, *diff, "--", *changed[:MAX_ROWS]) if changed else ""
     if len(text) > MAX_DIFF_CHARACTERS or len(changed) > MAX_ROWS:
         text = text[:MAX_DIFF_CHARACTERS] + "\n[The diff is cut here. Ask for one path at a time.]\n"
     new = _capped((f"Untracked: {name}" for name in names("ls-files", "--others", "--exclude-standard")), "")
@@ -72,8 +81,8 @@ async def uncommitted(gate: Gate, path: str) -> str:
 
 
 def git_summary(gate: Gate) -> str:
-    status = git(gate.project.cwd, "-c", "color.status=false", "status", "--short", "--branch")
-    commits = git(gate.project.cwd, "log", "--no-color", "--oneline", "-10", ok=(0, 128))
+    status = _git(gate.project.cwd, "-c", "color.status=false", "status", "--short", "--branch")
+    commits = _git(gate.project.cwd, "log", "--no-color", "--oneline", "-10", ok=128)
     return f"{_capped(status.splitlines(), '')}\n\nLatest commits:\n{commits}"
 
 
@@ -97,8 +106,8 @@ async def grep(
     folder = place if place.is_dir() else place.parent
     options = ["--no-index", "--no-color", "--no-column", "--no-full-name", "-IPnz", *["-i"] * ignore_case]
     options += ["--exclude-standard"] * place.is_dir()
-    arguments = ["--literal-pathspecs", "grep", *options, "-e", pattern, "--", str(place.relative_to(folder))]
-    output = await asyncio.to_thread(git, folder, *arguments, ok=(0, 1))
+    arguments = ["grep", *options, "-e", pattern, "--", str(place.relative_to(folder))]
+    output = await asyncio.to_thread(_git, folder, *arguments, ok=1)
     hits = ((folder / hit[1], hit[2], hit[3]) for hit in re.finditer("([^\0]+)\0(\\d+)\0(.*)\n", output))
     rows = (
         f"{gate.project.name(file)}:{number}:{line.rstrip()}"
@@ -122,6 +131,6 @@ def _author(line: Line) -> str:
 async def coedit_whose(ctx: RunContext[Gate], path: PathName) -> str:
     """Say who wrote each uncommitted line of a file: the human, an agent, both, or unknown."""
     answer = await asyncio.to_thread(api.whose, await _permitted(ctx.deps, path))
-    runs = (list(run) for _, run in itertools.groupby(answer.lines, _author))
+    runs = (list(group) for _, group in itertools.groupby(answer.lines, _author))
     rows = (f"lines {r[0].line}-{r[-1].line}: {_author(r[0])}" for r in runs if r[0].origin != Origin.UNCHANGED)
     return _capped(rows, "Every line is as it was in the last commit.")
