@@ -109,7 +109,7 @@ def answer(payload: Json, send: Send, context: Context) -> Json:
         case "UserPromptSubmit":
             _prompt(session, payload["prompt"])
         case "PreToolUse":
-            attended = payload.get("permission_mode") in ("default", "acceptEdits", "plan")
+            attended = payload.get("permission_mode") in ("default", "acceptEdits", "plan", "auto")
             verdict = session.start(payload["tool_use_id"], _parts(payload), can_ask=attended)
             if verdict.decision != "allow":  # Saying "allow" would skip the user's own permission prompt.
                 decision = "ask" if verdict.decision == "ask" else "deny"
@@ -170,6 +170,7 @@ def additions(location: Location) -> list[Addition]:
     settings = [
         *wiring.hooks(EVENTS, command=wiring.hook_command("claude", location), timeout=wiring.HOOK_SECONDS),
         ["permissions.allow[]", "mcp__plugin_coedit_coedit__coedit_whose"],
+        ["enabledMcpjsonServers[]", "plugin:coedit:coedit"],
         ["statusLine", _status_line(location)],
     ]
     # A plugin folder adds the tool server without touching `.mcp.json`, which projects commit.

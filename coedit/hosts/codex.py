@@ -87,8 +87,7 @@ def additions(location: Location) -> list[Addition]:
     command, events = wiring.hook_command("codex", location), ("UserPromptSubmit", "PreToolUse", "PostToolUse")
     hooks = wiring.hooks((*events, "Stop", "SubagentStop"), command=command, timeout=wiring.HOOK_SECONDS)
     hooks += wiring.hooks(("Interrupt", "SessionEnd"), command=command, timeout=3)
-    server = wiring.mcp_server("-C", location.root)
     return [
         Addition(".codex/hooks.json", "json", settings=hooks),
-        Addition(".codex/config.toml", "toml", settings=[["mcp_servers.coedit", server]]),
+        Addition(".codex/config.toml", "toml", settings=[["mcp_servers.coedit", wiring.mcp_server()]]),
     ]

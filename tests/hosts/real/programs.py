@@ -75,13 +75,13 @@ class Pi(Program):
 
 class Claude(Program):
     name, model_id, ready = "claude", "claude-opus-5-6", "my own line"
-    options, headless = ("--model", model_id), ("-p",)
+    options, headless = ("--model", model_id, "--permission-mode", "default"), ("-p",)
 
     def configure(self):
         off = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL")
         self.env |= dict.fromkeys((*off, "DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY"), "1")
         self.env |= {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": KEY, "TMPDIR": str(self.home)}
-        permissions = {"defaultMode": "default", "allow": ["Read", "Edit", "Write", "Bash", "Agent"]}
+        permissions = {"allow": ["Read", "Edit", "Write", "Bash", "Agent"]}
         status = {"type": "command", "command": 'printf "my own line: %s" "$(grep -c session_id)"'}
         self.save(".claude/settings.json", {"permissions": permissions, "statusLine": status})
         trusted = {"projects": {str(self.repo.root): {"hasTrustDialogAccepted": True}}}

@@ -139,7 +139,7 @@ def test_an_edit_that_claude_itself_refuses_still_brings_the_users_diff(host):
 
 @only("claude")
 def test_the_users_own_permission_rules_still_apply(host):
-    host.save(".claude/settings.json", {"permissions": {"defaultMode": "default"}})
+    host.save(".claude/settings.json", {})
     host.run(host.write("new.py", code()[0]))
     assert not (host.repo.root / "new.py").exists()
     assert host.repo.status().windows == []
