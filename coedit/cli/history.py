@@ -1,20 +1,24 @@
 """What the commands that read history have in common."""
 
+import re
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
 
 from coedit import locations
+from coedit.cli.origins import COLOUR
 from coedit.cli.text import warn
+from coedit.results import Origin
 
 if TYPE_CHECKING:
     from coedit.query.view import View
 
 _QUIET_SECONDS = 1.0
+_LAST_LINE = 999_999_999
 
 
 @contextmanager
@@ -40,3 +44,22 @@ def with_progress(commits: Sequence[str]) -> Iterator[str]:
         yield commit
     if terminal and shown:
         click.echo(f"\r{' ' * len(shown)}\r", err=True, nl=False)
+
+
+def line_range(value: str) -> tuple[int, int]:
+    """As in git: `5,9`, `5,+3`, `,9`, and `5,` or `5` for the rest of the file."""
+    found = re.fullmatch(r"([0-9]{1,9})?(?:,(?:(\+?)([0-9]{1,9}))?)?", value)
+    first, last = (int(found[1] or 1), int(found[3] or _LAST_LINE)) if found and value else (0, 0)
+    if not (found and first and last):
+        raise click.BadParameter(f"'{value}' is not a range of lines such as 10,20.")
+    return (first, min(first + last - 1, _LAST_LINE)) if found[2] else (min(first, last), max(first, last))
+
+
+def paint(origin: str, text: str) -> str:
+    return click.style(text, fg=COLOUR[Origin(origin)])
+
+
+def shares(counts: Mapping[str, int]) -> str:
+    """Such as `agent 3 (75%) · human 1 (25%)`."""
+    total = sum(counts.values())
+    return " · ".join(paint(origin, f"{origin} {n:,} ({n / total:.0%})") for origin, n in counts.items() if n)

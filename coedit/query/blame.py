@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from coedit.errors import CoeditError
@@ -14,20 +15,23 @@ if TYPE_CHECKING:
     from coedit.query.view import View
 
 
-def _content(view: "View", path: str, rev: str | None) -> bytes | None:
-    """The file as git holds it, or would. None if it is over the limit."""
-    from coedit.git.filters import Filters
+def _content(view: "View", path: str, rev: str | None) -> bytes:
+    from coedit.attribution.lines import is_binary
     from coedit.git.repo import SYMLINK
 
     repo, limit = view.repo, view.settings.maxFileBytes
-    if rev is not None:
-        entry = repo.entry(repo.resolve(rev), path)
-        if entry is None or entry.mode == SYMLINK:
-            raise CoeditError(f"{path or '.'} is not a regular file in {rev}.")
-        return repo.blob(entry.id, limit)
-    with open(os.path.join(repo.root, path), "rb") as file:
-        data = file.read(limit + 1)
-    return Filters(repo).clean(path, data, None) if len(data) <= limit else None
+    if rev is None:
+        with open(os.path.join(repo.root, path), "rb") as file:
+            data = file.read() if os.fstat(file.fileno()).st_size <= limit else None
+    elif (entry := repo.entry(repo.resolve(rev), path)) and entry.mode != SYMLINK:
+        data = repo.blob(entry.id, limit)
+    else:
+        raise CoeditError(f"{path or '.'} is not a regular file in {rev}.")
+    if data is None:
+        raise CoeditError(f"{path} is over the limit of {limit:,} bytes. Raise it with: coedit config maxFileBytes N")
+    if is_binary(data):
+        raise CoeditError(f"{path} is binary (or UTF-16), so git gives it no lines.")
+    return data
 
 
 def _numbers(path: str, length: int, options: BlameOptions) -> list[int]:
@@ -38,14 +42,23 @@ def _numbers(path: str, length: int, options: BlameOptions) -> list[int]:
     return sorted({number for first, last in spans for number in range(first, min(last, length) + 1)})
 
 
-def _births(view: "View", blame: Blame, path: str, options: BlameOptions) -> dict[int, Birth]:
+def _working_births(view: "View", blame: Blame, path: str, data: bytes, options: BlameOptions) -> dict[int, Birth]:
+    from coedit.attribution.lines import matches, split
+    from coedit.git.filters import Conversion
+
+    if view.filters.conversion(path) is Conversion.LFS:
+        raise CoeditError(f"{path} is kept in Git LFS, so git has no history of its lines.")
+    rows, cleaned = split(data), split(view.filters.clean(path, data, None))
     try:
-        return blame.births()
+        if len(rows) == len(cleaned):
+            return blame.births()
+        # Git numbers the lines that are left after a clean filter.
+        births = Blame(view.repo.root, path, replace(options, ranges=())).births()
+        return {line: births[at + 1] for line, at in enumerate(matches(cleaned, rows), 1) if at + 1 in births}
     except GitError:
-        head = view.repo.head()
-        if options.rev is None and not view.repo.entry(head, path) and not (head and view.repo.index(path)):
-            return {}  # Git does not know the file, so no line of it is committed.
-        raise
+        if view.head and (view.repo.entry(view.head, path) or view.repo.index(path)):
+            raise
+        return {}  # Git does not know the file, so no line of it is committed.
 
 
 def blame_file(location: Location, path: str, options: BlameOptions) -> tuple[FileLines, list[str]]:
@@ -62,16 +75,10 @@ def blame_file(location: Location, path: str, options: BlameOptions) -> tuple[Fi
 
         with View.current(location) as view:
             data = _content(view, path, options.rev)
-            if data is None:
-                limit = view.settings.maxFileBytes
-                raise CoeditError(
-                    f"{path} is over the limit of {limit:,} bytes. Raise it: coedit config maxFileBytes N"
-                )
-            if text.is_binary(data):
-                raise CoeditError(f"{path} is binary (or UTF-16), so git gives it no lines.")
             rows = text.split(data)
             numbers = _numbers(path, len(rows), options)
-            births = {n: birth for n, birth in _births(view, blame, path, options).items() if birth.commit}
+            found = blame.births() if options.rev else _working_births(view, blame, path, data, options)
+            births = {number: birth for number, birth in found.items() if birth.commit}
             uncommitted = [number for number in numbers if number not in births]
             working = view.working(path, uncommitted) if uncommitted else {}
             lines = []

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from coedit.cli.origins import agent_name, line_range, paint
+from coedit.cli.history import line_range, paint
 from coedit.cli.text import printable, show, show_json, warn
 from coedit.locations import require_file
 
@@ -15,12 +15,13 @@ _WIDEST_NAME = 32
 
 
 def _rows(lines: list["Line"]) -> Iterator[str]:
-    names = {agent: agent_name(agent)[:_WIDEST_NAME] for agent in {line.agent for line in lines}}
+    agents = {line.agent for line in lines if line.agent}
+    names = {agent: printable(f"{agent.tool or ''} {agent.model or ''}".strip())[:_WIDEST_NAME] for agent in agents}
     name_width = max(map(len, names.values()), default=0)
     origin_width = max((len(line.origin) for line in lines), default=0)
     digits = len(str(lines[-1].line)) if lines else 0
     for line in lines:
-        who = f"{line.origin:{origin_width}} {names[line.agent]:{name_width}}"
+        who = f"{line.origin:{origin_width}} {names[line.agent] if line.agent else '':{name_width}}"
         yield f"{line.commit or '(live)':8.8} {paint(line.origin, who)} {line.line:{digits}}│ {printable(line.text)}"
 
 

@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from coedit.cli.history import history
-from coedit.cli.origins import agent_name, paint, shares
+from coedit.cli.history import history, paint, shares
+from coedit.cli.origins import describe
 from coedit.cli.text import printable, show, show_json
 
 if TYPE_CHECKING:
@@ -33,9 +33,7 @@ def _rows(commit: dict[str, Any]) -> Iterator[str]:
         for group in file["authors"]:
             origin, agent = group["origin"], group["agent"]
             parts = [", ".join(f"{first}-{last}" if first < last else str(first) for first, last in group["ranges"])]
-            if agent:
-                parts += [agent_name(agent), agent.session and f"session {agent.session:.12}"]
-                parts += [agent.turn and f"turn {agent.turn}", agent.prompt and f"“{agent.prompt}”"]
+            parts += [describe(agent), agent and agent.prompt and f"“{agent.prompt}”"]
             yield f"  {paint(origin, f'{origin:10}')} {printable(' · '.join(filter(None, parts)))}"
 
 

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from coedit.cli.history import history, with_progress
-from coedit.cli.origins import paint
+from coedit.cli.history import history, paint, with_progress
 from coedit.cli.text import count, printable, show, show_json
 
 if TYPE_CHECKING:
