@@ -5,14 +5,13 @@ import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import click
 
 from coedit import locations
-from coedit.cli.origins import COLOUR
 from coedit.cli.text import warn
-from coedit.results import Origin
 
 if TYPE_CHECKING:
     from coedit.query.view import View
@@ -55,7 +54,11 @@ def line_range(value: str) -> tuple[int, int]:
     return (first, min(first + last - 1, _LAST_LINE)) if found[2] else (min(first, last), max(first, last))
 
 
+@lru_cache
 def paint(origin: str, text: str) -> str:
+    from coedit.cli.origins import COLOUR
+    from coedit.results import Origin
+
     return click.style(text, fg=COLOUR[Origin(origin)])
 
 

@@ -4,14 +4,14 @@ import codecs
 import os
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import NamedTuple
 
 from coedit.git.run import finish, start
 
-_GROUP = re.compile(rb"^([0-9a-f]{40}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)\n", re.MULTILINE)
+_GROUP = re.compile(rb"([0-9a-f]{40}) (\d+) (\d+) (\d+)\n(?:.*\n)*?filename (.*)\n")
 
 
 @dataclass(frozen=True)
@@ -37,27 +37,35 @@ class Blame:
         ranges = [f"-L{first},{last}" for first, last in options.ranges]
         arguments = ["--incremental", "--no-textconv", *options.flags, *ranges, *filter(None, [options.rev])]
         self._process = start(root, "blame", *arguments, "--", path)
-        self._output: SimpleQueue[bytes | Exception] = SimpleQueue()
-        threading.Thread(target=self._drain, daemon=True).start()  # Or git would stall on a full pipe.
+        self._output: SimpleQueue[bytes] = SimpleQueue()
+        threading.Thread(target=self._drain, daemon=True).start()
 
     def _drain(self) -> None:
+        """Or git would stall on a full pipe."""
+        assert self._process.stdout
+        descriptor = self._process.stdout.fileno()
         try:
-            self._output.put(finish(self._process))
-        except Exception as error:
-            self._output.put(error)
+            while chunk := os.read(descriptor, 1 << 20):
+                self._output.put(chunk)
+        finally:
+            self._output.put(b"")
 
     def close(self) -> None:
         """Stop git, if it is still running."""
         self._process.terminate()
 
+    def __iter__(self) -> Iterator[tuple[int, Birth]]:
+        """Each line's number and birth, as git finds them. Can be read once."""
+        pending = b""
+        for chunk in iter(self._output.get, b""):
+            pending, at = pending + chunk, 0
+            while group := _GROUP.match(pending, at):
+                id, old, new, count, name = group.groups()
+                path = os.fsdecode(codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name)
+                commit, at = id.decode() if id.strip(b"0") else None, group.end()
+                yield from ((int(new) + n, Birth(commit, path, int(old) + n)) for n in range(int(count)))
+            pending = pending[at:]
+        finish(self._process)
+
     def births(self) -> dict[int, Birth]:
-        """By line number. Ask once."""
-        output = self._output.get()
-        if isinstance(output, Exception):
-            raise output
-        found: dict[int, Birth] = {}
-        for id, old, new, count, name in _GROUP.findall(output):
-            path = os.fsdecode(codecs.escape_decode(name[1:-1])[0] if name.startswith(b'"') else name)
-            commit = id.decode() if id.strip(b"0") else None
-            found.update((int(new) + n, Birth(commit, path, int(old) + n)) for n in range(int(count)))
-        return found
+        return dict(iter(self))

@@ -1,6 +1,7 @@
 """The origin of every line of a file: git says where each was added, and history or the store says by whom."""
 
 import os
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -9,10 +10,11 @@ from coedit.errors import CoeditError
 from coedit.git.blame import Birth, Blame, BlameOptions
 from coedit.git.run import GitError
 from coedit.locations import Location
-from coedit.results import FileLines, Line
 
 if TYPE_CHECKING:
+    from coedit.attribution.marks import Author
     from coedit.query.view import View
+    from coedit.results import FileLines
 
 
 def _content(view: "View", path: str, rev: str | None) -> bytes:
@@ -42,7 +44,9 @@ def _numbers(path: str, length: int, options: BlameOptions) -> list[int]:
     return sorted({number for first, last in spans for number in range(first, min(last, length) + 1)})
 
 
-def _working_births(view: "View", blame: Blame, path: str, data: bytes, options: BlameOptions) -> dict[int, Birth]:
+def _working_births(
+    view: "View", blame: Blame, path: str, data: bytes, options: BlameOptions
+) -> Iterator[tuple[int, Birth]]:
     from coedit.attribution.lines import matches, split
     from coedit.git.filters import Conversion
 
@@ -51,17 +55,17 @@ def _working_births(view: "View", blame: Blame, path: str, data: bytes, options:
     rows, cleaned = split(data), split(view.filters.clean(path, data, None))
     try:
         if len(rows) == len(cleaned):
-            return blame.births()
-        # Git numbers the lines that are left after a clean filter.
-        births = Blame(view.repo.root, path, replace(options, ranges=())).births()
-        return {line: births[at + 1] for line, at in enumerate(matches(cleaned, rows), 1) if at + 1 in births}
+            yield from blame
+        else:  # Git numbers the lines that are left after a clean filter.
+            births = Blame(view.repo.root, path, replace(options, ranges=())).births()
+            yield from ((line, births[at + 1]) for line, at in enumerate(matches(cleaned, rows), 1) if at + 1 in births)
     except GitError:
+        # If git does not know the file, no line of it is committed.
         if view.head and (view.repo.entry(view.head, path) or view.repo.index(path)):
             raise
-        return {}  # Git does not know the file, so no line of it is committed.
 
 
-def blame_file(location: Location, path: str, options: BlameOptions) -> tuple[FileLines, list[str]]:
+def blame_file(location: Location, path: str, options: BlameOptions) -> tuple["FileLines", list[str]]:
     """The lines, and warnings. Git is at work while the libraries load, hence the late imports."""
     file = os.path.join(location.root, path)
     if options.rev is None and (os.path.islink(file) or not os.path.isfile(file)):
@@ -72,19 +76,21 @@ def blame_file(location: Location, path: str, options: BlameOptions) -> tuple[Fi
     with closing(Blame(location.root, path, options)) as blame:
         from coedit.attribution import lines as text
         from coedit.query.view import View
+        from coedit.results import FileLines, Line
 
         with View.current(location) as view:
             data = _content(view, path, options.rev)
             rows = text.split(data)
-            numbers = _numbers(path, len(rows), options)
-            found = blame.births() if options.rev else _working_births(view, blame, path, data, options)
-            births = {number: birth for number, birth in found.items() if birth.commit}
-            uncommitted = [number for number in numbers if number not in births]
-            working = view.working(path, uncommitted) if uncommitted else {}
-            lines = []
-            for number in numbers:
-                commit, name, line = births.get(number, (None, path, number))
-                author = view.authors.added(commit, name, line) if commit else working[number]
+            lines: dict[int, Line | None] = dict.fromkeys(_numbers(path, len(rows), options))
+
+            def put(number: int, by: "Author", commit: str | None) -> None:
                 shown = text.display(rows[number - 1])
-                lines.append(Line(number, author.origin, shown, author.agent, author.observed, author.time, commit))
-            return FileLines(path, lines), list(dict.fromkeys([*view.warnings, *view.authors.warnings]))
+                lines[number] = Line(number, by.origin, shown, by.agent, by.observed, by.time, commit)
+
+            for number, birth in blame if options.rev else _working_births(view, blame, path, data, options):
+                if birth.commit and number in lines:
+                    put(number, view.authors.added(birth.commit, birth.path, birth.line), birth.commit)
+            if uncommitted := [number for number, line in lines.items() if not line]:
+                for number, author in view.working(path, uncommitted).items():
+                    put(number, author, None)
+            return FileLines(path, list(filter(None, lines.values()))), [*view.warnings, *view.authors.warnings]
