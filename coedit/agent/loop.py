@@ -150,6 +150,7 @@ class CodingAgent:
                         await self._emit(events.MessageUpdate(text))
                     case pydantic_ai.PartDeltaEvent(delta=pydantic_ai.TextPartDelta(content_delta=text)) if text:
                         await self._emit(events.MessageUpdate(text))
+            models.check_whole(stream.response)
 
     async def _call_tools(self, run: AgentRun[Gate, str], node: pydantic_ai.CallToolsNode[Gate, Any]) -> None:
         """The toolbox reports the calls that reach a tool; this reports those whose name or arguments are invalid."""

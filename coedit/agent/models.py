@@ -4,10 +4,10 @@ import io
 import os
 import re
 from importlib.util import find_spec
-from urllib.parse import urlsplit
 
 from dotenv.parser import parse_stream
-from pydantic_ai import exceptions
+from pydantic import HttpUrl
+from pydantic_ai import ModelResponse, exceptions
 from pydantic_ai.models import Model, infer_model
 
 from coedit.agent.project import Project, read_text
@@ -76,9 +76,14 @@ def _need(*clients: str) -> None:
         raise CoeditError("The agent's model clients are not installed. In coedit's checkout: pip install '.[agent]'")
 
 
+def _address(url: str | None) -> str | None:
+    try:
+        return str(HttpUrl(url)) if url else None
+    except ValueError:
+        raise CoeditError(f"{url} is not a server's address, such as http://localhost:11434/v1.") from None
+
+
 def choose(project: Project, model: str | None, base_url: str | None) -> Model:
-    if base_url and not (re.match(r"https?://[^/\s]", base_url) and urlsplit(base_url).hostname):
-        raise CoeditError(f"{base_url} is not a server's address, such as http://localhost:11434/v1.")
     if not model:
         _need(*DEFAULTS)
     provider, name = _provider_and_name(project, model, base_url)
@@ -89,14 +94,16 @@ def choose(project: Project, model: str | None, base_url: str | None) -> Model:
             raise CoeditError(f"Cannot use {model}: {_one_line(error)} A local model needs --base-url.") from None
     _need(provider)
     key = _key(project, provider)
-    base_url = base_url or os.environ.get(f"{provider.upper()}_BASE_URL")
+    base_url = _address(base_url or os.environ.get(f"{provider.upper()}_BASE_URL"))
     if not key and not (base_url and provider == "openai"):
         raise CoeditError(f"{name} needs a key. Set {_variable(provider)} in the environment or in .env.")
     if provider == "anthropic":
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.providers.anthropic import AnthropicProvider
 
-        return AnthropicModel(name, provider=AnthropicProvider(api_key=key), settings={"cache": True})
+        return AnthropicModel(
+            name, provider=AnthropicProvider(api_key=key, base_url=base_url), settings={"cache": True}
+        )
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
@@ -106,6 +113,15 @@ def choose(project: Project, model: str | None, base_url: str | None) -> Model:
     # Without this, a stream that was cut passes for a finished answer.
     profile = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
     return OpenAIChatModel(name, provider=OpenAIProvider(base_url, key or "none"), profile=profile)
+
+
+def check_whole(response: ModelResponse) -> None:
+    """Both clients take a stream that stops early, but in good order, for a finished reply."""
+    ended = response.finish_reason or "finish_reason" in (response.provider_details or {})
+    if response.provider_name in DEFAULTS and not ended:
+        raise exceptions.ModelConnectionError(response.model_name or "", "The reply stopped part way")
+    if response.finish_reason == "length":
+        raise CoeditError("The reply was cut at the model's limit on length. Tell it to go on, in smaller steps.")
 
 
 def _one_line(value: object) -> str:

@@ -35,8 +35,10 @@ def _rule_file(text: str) -> tuple[list[str], str]:
     if not header:
         return [], text
     scope = re.search(r"^(?:paths|globs) *:(.*(?:\n\s*[-\"'].*)*)", header[1], re.MULTILINE | re.IGNORECASE)
-    always = re.search(r"^alwaysApply *: *true", header[1], re.MULTILINE | re.IGNORECASE)
-    listed = scope[1].strip().removeprefix("[").removesuffix("]") if scope and not always else ""
+    always = re.search(r"^alwaysApply *: *(?:(true)|false)", header[1], re.MULTILINE | re.IGNORECASE)
+    listed = scope[1].strip().removeprefix("[").removesuffix("]") if scope and not (always and always[1]) else ""
+    if always and not always[1] and not listed:  # Cursor applies such a rule only when it is mentioned.
+        return [], ""
     words = re.findall(r"\"([^\"]+)\"|'([^']+)'|((?:\{[^}]*\}|[^\s,])+)", listed)
     return [glob for glob in map("".join, words) if glob != "-"], text[header.end() :]
 

@@ -1,0 +1,91 @@
+"""A model that follows a script, and a run's events gathered for a test to look at."""
+
+import asyncio
+import json
+
+from pydantic_ai import ModelMessagesTypeAdapter
+from pydantic_ai.models.function import DeltaToolCall, FunctionModel
+
+from coedit.agent import CodingAgent
+
+
+def call(tool, **arguments):
+    return tool, arguments
+
+
+def bash(command, **options):
+    return call("bash", command=command, **options)
+
+
+def edit(path, old, new, **options):
+    return call("edit", path=path, old_text=old, new_text=new, **options)
+
+
+def write(path, content="new\n"):
+    return call("write", path=path, content=content)
+
+
+def read(path, **options):
+    return call("read", path=path, **options)
+
+
+class Script:
+    """Each step is a call, a list of calls, or a function to run while the model thinks. Then it says "Done."."""
+
+    def __init__(self, *steps):
+        self.steps, self.requests, self.instructions = list(steps), [], []
+        self.model = FunctionModel(stream_function=self.answer, model_name="model-x")
+
+    async def answer(self, messages, info):
+        self.requests.append(ModelMessagesTypeAdapter.dump_json(messages).decode())
+        self.instructions.append(info.instructions)
+        while self.steps and callable(self.steps[0]):
+            self.steps.pop(0)()
+        if not self.steps:
+            yield "Done."
+            return
+        step = self.steps.pop(0)
+        calls = step if isinstance(step, list) else [step]
+        yield {n: DeltaToolCall(tool, json.dumps(arguments)) for n, (tool, arguments) in enumerate(calls)}
+
+
+class Run:
+    """The user gives `answers` in order; without any, there is nobody to ask."""
+
+    def __init__(self, repo, *steps, prompt="Go on", answers=(), model=None, **options):
+        self.script, self.questions, self.answers = Script(*steps), [], list(answers)
+        options = {"mode": "bypassPermissions", "ask": self.ask if answers else None, **options}
+        self.agent = CodingAgent(model or self.script.model, cwd=repo.root, **options)
+        self.events = asyncio.run(self.gather(prompt))
+        self.ends, self.end = self.of("tool_execution_end"), self.events[-1]
+        self.results, self.failed = [end.result for end in self.ends], [end.is_error for end in self.ends]
+
+    async def ask(self, question):
+        self.questions.append(question)
+        answer = self.answers.pop(0)
+        return answer() if callable(answer) else answer
+
+    async def gather(self, prompt):
+        async with self.agent:
+            return [event async for event in self.agent.run(prompt)]
+
+    def of(self, kind):
+        return [event for event in self.events if event.type == kind]
+
+
+def result(repo, step, **options):
+    run = Run(repo, step, **options)
+    assert run.failed == [False], run.events
+    return run.results[0]
+
+
+def failure(repo, step, **options):
+    run = Run(repo, step, **options)
+    assert run.failed == [True] and run.end.outcome == "done", run.events
+    return run.results[0]
+
+
+def is_running(repo, pid_file):
+    """A zombie, which a container may never reap, counts as ended."""
+    state = repo.run("ps", "-o", "stat=", "-p", (repo.root / pid_file).read_text().strip(), check=False).stdout
+    return state.strip()[:1] not in ("", "Z")
