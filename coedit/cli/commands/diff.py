@@ -1,0 +1,117 @@
+import os
+import sys
+from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import click
+
+from coedit.cli.history import history
+from coedit.cli.origins import COLOUR, shares
+from coedit.cli.text import count, printable, show
+from coedit.errors import CoeditError
+from coedit.results import Origin
+
+if TYPE_CHECKING:
+    from coedit.query.patch import Annotated
+
+MAX_PATCH_BYTES = 50_000_000
+_ORIGINS = [origin.value for origin in Origin if origin is not Origin.UNCHANGED]
+_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def _kept(patch: "Annotated", wanted: set[int]) -> Iterator[int]:
+    """The rows of the hunks that hold a wanted line, and their files' headers."""
+    for file in patch.files:
+        hunks = [[row for line in hunk if (row := line.diff_line_no)] for hunk in file]
+        if chosen := [rows for rows in hunks if wanted.intersection(rows)]:
+            yield from range(file.diff_line_no or 1, hunks[0][0] - 1)
+            yield from (row for rows in chosen for row in (rows[0] - 1, *rows))
+
+
+def _rows(patch: "Annotated", only: Collection[str]) -> Iterator[str]:
+    origins = {row: author.origin for row, author in patch.authors.items()}
+    wanted = {row for row, origin in origins.items() if not only or origin in only}
+    in_hunks = {line.diff_line_no for file in patch.files for hunk in file for line in hunk}
+    width = max(map(len, origins.values()), default=0)
+    numbers = _kept(patch, wanted) if only else range(1, len(patch.rows) + 1)
+    for folded, rows in groupby(numbers, lambda row: row in origins and row not in wanted):
+        if folded:
+            yield f"{'':{width}} │ {click.style('⋯ ' + count(len(list(rows)), 'other added line'), dim=True)}"
+            continue
+        for row in rows:
+            line, origin = printable(patch.rows[row - 1]), origins.get(row)
+            gutter = click.style(f"{origin:{width}}", fg=COLOUR[origin]) if origin else " " * width
+            header = row not in in_hunks and not line.startswith("@@")
+            yield f"{gutter} │ {click.style(line, bold=True) if header else click.style(line, _STYLES.get(line[:1]))}"
+    if only and not wanted:
+        yield f"None of the {count(len(origins), 'added line')} has that origin."
+    if origins:
+        yield f"\n{count(len(origins), 'line')} added: {shares(dict(Counter(origins.values()).most_common()))}"
+
+
+def _piped() -> str:
+    if sys.stdin.isatty():
+        raise CoeditError("Pipe a patch in, as in: git diff | coedit diff -")
+    data = sys.stdin.buffer.read(MAX_PATCH_BYTES + 1)
+    if len(data) > MAX_PATCH_BYTES:
+        raise CoeditError(f"The patch is over the limit of {MAX_PATCH_BYTES // 1_000_000} MB. Give it fewer files.")
+    source = data.decode("utf-8-sig", "surrogateescape")
+    # No line of a plain patch starts with an escape, so this one is coloured.
+    return click.unstyle(source) if "\n\x1b[" in source else source
+
+
+def _refs(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    from coedit.git.patch import ref_names
+
+    left, dots, right = typed.rpartition("..")
+    return [left + dots + name for name in ["HEAD", *ref_names(".")] if name.startswith(right)]
+
+
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """click drops `--`, which here tells a path from a revision."""
+        ctx.meta["paths"] = len(args) - args.index("--") - 1 if "--" in args else None
+        return super().parse_args(ctx, args)
+
+
+@click.command(cls=_Command)
+@click.argument("revisions", metavar="[REV | RANGE | -]", required=False, shell_complete=_refs)
+@click.argument("paths", metavar="[--] [PATH]...", nargs=-1, type=click.Path())
+@click.option(
+    "--only", type=click.Choice(_ORIGINS, case_sensitive=False), multiple=True,
+    help="Only added lines of this origin. agent and human each include both. May be repeated.",
+)  # fmt: skip
+@click.option("--staged", "--cached", is_flag=True, help="The index, not the working tree.")
+@click.option("-U", "--unified", metavar="N", type=click.IntRange(0, 10**6), help="Lines of context.")
+@click.pass_context
+def command(
+    context: click.Context, revisions: str | None, paths: tuple[str, ...], only: tuple[str, ...], staged: bool,
+    unified: int | None,
+) -> None:  # fmt: skip
+    """Show git's diff with each added line's origin beside it.
+
+    \b
+    coedit diff                 all uncommitted work, untracked files too
+    coedit diff main            the working tree against a commit
+    coedit diff main...HEAD     a branch; HEAD^! is one commit
+    git show | coedit diff -    any patch
+    """
+    if revisions == "-" and (paths or staged or unified is not None):
+        raise click.UsageError("A piped patch takes no paths, --staged or -U. Give them to git.")
+    after_dashes = context.meta["paths"]
+    with history() as view:
+        from coedit.query import patch
+
+        words = [] if revisions in (None, "-") else [revisions, *paths]
+        cut = patch.count_revisions(view, words) if after_dashes is None else len(words) - after_dashes
+        if missing := [word for word in words[cut:] if after_dashes is None and not os.path.lexists(word)]:
+            raise CoeditError(f"'{missing[0]}' is no commit, range or file here. Put -- before a deleted file.")
+        if cut > 2:
+            raise CoeditError("Give one or two commits, or a range. Put -- before paths.")
+        options = [] if unified is None else [f"-U{unified}"]
+        range_ = "..".join(words[:cut]) if cut else None
+        found = (_piped(), None) if revisions == "-" else patch.produce(view, range_, words[cut:], staged, options)
+        both = ["both"] if {"agent", "human"} & set(only) else []
+        show(_rows(patch.annotate(view, *found), [*only, *both]))

@@ -1,0 +1,49 @@
+"""Takes an agent's change out of a buffer. It is an edit like any other: unsaved typing stays, and undo works."""
+
+from collections.abc import Sequence
+
+from lsprotocol.types import Position, Range, TextEdit
+
+from coedit.attribution import lines as text
+from coedit.editor.runs import sources
+from coedit.errors import CoeditError
+from coedit.locations import Location
+from coedit.query import revert
+from coedit.query.view import View
+
+
+def _replace(first: int, stop: int, new: str = "") -> TextEdit:
+    return TextEdit(Range(Position(first, 0), Position(stop, 0)), new)
+
+
+def _edits(old: list[bytes], new: list[bytes], buffer: Sequence[str], where: dict[int, int]) -> list[TextEdit]:
+    """`where` gives the buffer's line for each old one that it still has."""
+    edits, ending = [], "\r\n" if buffer and buffer[0].endswith("\r\n") else "\n"
+    for hunk in text.diff(old, new):
+        if any(index not in where for index in hunk.old):
+            raise CoeditError("Those lines differ from the saved file. Save or reload it first.")
+        try:
+            back = "".join(new[index].decode("utf-8-sig").rstrip("\r\n") + ending for index in hunk.new)
+        except UnicodeError:
+            raise CoeditError("The lines to bring back are not UTF-8. Save, and run: coedit revert") from None
+        after = max((line + 1 for index, line in where.items() if index < hunk.old.start), default=0)
+        at = where[hunk.old.start] if hunk.old else after
+        if back and at and not buffer[at - 1].endswith("\n"):
+            back = ending + back
+        edits += [_replace(at, at, back)] * bool(back) + [_replace(where[i], where[i] + 1) for i in hunk.old]
+    return edits
+
+
+def plan(location: Location, path: str, buffer: Sequence[str], span: range | None) -> tuple[list[TextEdit], int]:
+    """The edits for some lines of the buffer, or for all, and how many lines stay because both sides wrote them."""
+    with View.current(location) as view:
+        saved = view.file(path)[1].lines
+        where = {old: new for new, old in enumerate(sources(list(map(text.display, saved)), buffer)) if old >= 0}
+        chosen = [old + 1 for old, new in where.items() if span is None or new in span]
+        if span is not None and not chosen:
+            return [], 0
+        ranges = [] if span is None else [(chosen[0], chosen[-1])]
+        for found in revert.plan(view, revert.Selection(paths=[path], ranges=ranges)):
+            if found.path == path:
+                return _edits(list(saved), text.split(found.new or b""), buffer, where), len(found.conflicts)
+    return [], 0

@@ -1,0 +1,145 @@
+"""Who wrote each line that a patch adds.
+
+A patch says what its new side is by a blob id at most. A line gets an author only once that very content is found: in
+a commit, in the working tree or in the index.
+"""
+
+import codecs
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import PatchedFile, PatchSet
+
+from coedit.attribution import lines as text
+from coedit.attribution.marks import UNKNOWN, Author
+from coedit.errors import CoeditError
+from coedit.git import patch
+from coedit.git.diff import blob_id
+from coedit.query.view import View
+
+_INDEX = re.compile(r"^index [0-9a-f]+\.\.([0-9a-f]{4,40})\b", re.MULTILINE)
+_COMMIT = re.compile(r"(?:commit|From) ([0-9a-f]{7,40})\b")
+
+
+class Annotated(NamedTuple):
+    rows: list[str]
+    """The patch's lines, without their ends."""
+    files: list[PatchedFile]
+    authors: dict[int, Author]
+    """For each added line, by its number in the patch, from 1."""
+
+
+def count_revisions(view: View, words: Sequence[str]) -> int:
+    """How many of a command line's first words git reads as revisions."""
+    for number, word in enumerate(words):
+        try:
+            patch.ends(view.repo.root, word)
+        except CoeditError:
+            return number
+    return len(words)
+
+
+def produce(
+    view: View, revisions: str | None, paths: Sequence[str], staged: bool, options: Sequence[str]
+) -> tuple[str, str | None]:
+    """The patch, and the commit that is its new side, if one is. Paths are relative to the current folder."""
+    root, limit = view.repo.root, view.settings.maxFileBytes
+    included, excluded = patch.ends(root, revisions) if revisions is not None else ([], [])
+    base = revisions or view.head or patch.empty_tree(root)
+    commit = None
+    if excluded or (revisions and revisions.endswith("^!")):
+        if staged:
+            raise CoeditError("--staged compares the index with one commit, not with a range.")
+        commit = view.repo.resolve(included[0])
+        sides = [base] if "..." in base else [excluded[0][1:] if excluded else patch.empty_tree(root), commit]
+        data = patch.diff(".", [*options, *sides], paths, limit)
+    elif staged:
+        data = patch.diff(".", [*options, "--cached", base], paths, limit)
+    else:
+        data = patch.working_diff(".", view.location.git_dir, [*options, base], paths, limit)
+    return data.decode(errors="surrogateescape"), commit
+
+
+def _names(view: View, file: PatchedFile) -> list[str]:
+    """What the file may be called in the repository: a patch may lack `b/`, or be relative to the current folder."""
+    name = file.target_file
+    if name.startswith('"'):
+        name = os.fsdecode(codecs.escape_decode(os.fsencode(name[1:-1]))[0])
+    forms = [name.partition("/")[2], name] if re.match("[^/]/", name) else [name]
+    places = [os.path.normpath(os.path.join(top, form)) for top in (view.repo.root, os.getcwd()) for form in forms]
+    return list(dict.fromkeys(filter(None, map(view.location.relative, places))))
+
+
+def _fits(file: PatchedFile, lines: Sequence[bytes]) -> bool:
+    """Whether the hunks' new side is there, line for line."""
+    return all(
+        number <= len(lines) and text.key(lines[number - 1]) == text.key(line.value.encode(errors="surrogateescape"))
+        for hunk in file
+        for line in hunk
+        if (number := line.target_line_no)
+    )
+
+
+def _authors(view: View, file: PatchedFile, path: str, named: str | None, added: list[int]) -> dict[int, Author] | None:
+    """None if the patch's version of the file is nowhere to be found."""
+    repo, limit = view.repo, view.settings.maxFileBytes
+    id = found[1] if (found := _INDEX.search(str(file.patch_info or ""))) else ""
+
+    def committed(commit: str | None) -> bool:
+        entry = repo.entry(commit, path)
+        data = repo.blob(entry.id, limit) if entry and entry.id.startswith(id) else None
+        return data is not None and _fits(file, text.split(data))
+
+    if named and committed(named):
+        return view.authors.at(named, path, added)
+    version, body = view.file(path)
+    if _fits(file, body.lines):
+        cleaned = blob_id(view.filters.clean(path, b"".join(body.lines), None))
+        if version.content.startswith(id) or cleaned.startswith(id):
+            return view.working(path, added)
+    if view.head and committed(view.head):
+        return view.authors.at(view.head, path, added)
+    if not id or not (blob := patch.expand(repo.root, id, "blob")):
+        return None
+    if repo.index(path).get(path, ("",))[0] == blob:
+        # Staged, and changed again since. What has left the working file is unknown.
+        staged = text.split(repo.blob(blob, limit) or b"")
+        where = {old + 1: new + 1 for new, old in enumerate(text.matches(staged, body.lines)) if old >= 0}
+        working = view.working(path, [where[line] for line in added if line in where])
+        return {line: working[where[line]] for line in added if line in where}
+    commit = next(filter(committed, patch.commits_changing(repo.root, blob, path)), None)
+    return view.authors.at(commit, path, added) if commit else None
+
+
+def _parse(rows: list[str]) -> list[PatchedFile]:
+    if any(row.startswith(("diff --cc ", "diff --combined ")) for row in rows):
+        raise CoeditError("The patch is a merge's combined diff. Compare with one side, as in: git diff HEAD")
+    try:
+        files = list(PatchSet(f"{row}\n" for row in rows))
+    except UnidiffParseError as error:
+        raise CoeditError(f"The patch cannot be read ({str(error).strip():.80}). Give a whole unified diff.") from None
+    if not files and any(map(str.strip, rows)):
+        raise CoeditError("The input holds no unified diff in UTF-8. Try: git diff | coedit diff -")
+    return files
+
+
+def annotate(view: View, source: str, commit: str | None = None) -> Annotated:
+    """`commit` is the new side. Without it, `git show`, `git log -p` and `git format-patch` name theirs."""
+    rows = [row.removesuffix("\r") for row in source.removesuffix("\n").split("\n")] if source else []
+    result, start = Annotated(rows, _parse(rows), {}), 0
+    for file in result.files:
+        for header in filter(None, map(_COMMIT.match, rows[start : file.diff_line_no])):
+            commit = patch.expand(view.repo.root, header[1], "commit")
+        start = file.diff_line_no or start
+        added = {line.diff_line_no or 0: line.target_line_no or 0 for hunk in file for line in hunk if line.is_added}
+        if not added or file.is_symlink or file.is_submodule:
+            continue
+        answers = (_authors(view, file, name, commit, list(added.values())) for name in _names(view, file))
+        authors = next((answer for answer in answers if answer is not None), None)
+        if authors is None:
+            view.warnings.append(f"The patch's version of {file.path} is not here, so its lines are unknown.")
+        result.authors.update((row, (authors or {}).get(line, UNKNOWN)) for row, line in added.items())
+    return result
