@@ -8,6 +8,8 @@ from coedit.attribution.renames import pair
 from coedit.git.diff import hunks
 from coedit.git.repo import SYMLINK, Commit, Delta, Entry, Repo
 
+_BLOCK = 1024
+
 
 class Added(NamedTuple):
     path: str
@@ -47,6 +49,15 @@ def _sources(repo: Repo, parent: str | None, commit: str, limit: int) -> dict[st
     return {path: d for path, d in sources.items() if d.new and not (d.old and d.old.id == d.new.id)}
 
 
+def _trimmed(old: bytes, new: bytes) -> tuple[bytes, bytes]:
+    """Git's blame drops a common ending, in whole blocks, before it diffs. That sways which of equal lines is added."""
+    size = 0
+    while size + _BLOCK <= len(new) and old.endswith(new[-size - _BLOCK : len(new) - size], 0, len(old) - size):
+        size += _BLOCK
+    size = len(new[len(new) - size :].partition(b"\n")[2])
+    return old[: len(old) - size], new[: len(new) - size]
+
+
 def added_files(repo: Repo, commit: Commit, limit: int) -> list[Added]:
     """The text files to which a commit adds lines. A merge adds only those that are in none of its parents."""
     first, *others = (_sources(repo, parent, commit.id, limit) for parent in commit.parents or (None,))
@@ -60,7 +71,7 @@ def added_files(repo: Repo, commit: Commit, limit: int) -> list[Added]:
         for old in (side[path].old for side in (first, *others)):
             # The limit is on what is attributed. A file that shrinks below it does not become new.
             if old and (before := repo.blob(old.id, max(limit, 1 << 28))):
-                added.intersection_update(text.added(hunks(before, data)))
+                added.intersection_update(text.added(hunks(*_trimmed(before, data))))
         if added:
             found.append(Added(path, source.new.id, lines, sorted(added), source.path if source.old else None))
     return found

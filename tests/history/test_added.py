@@ -64,7 +64,7 @@ def test_a_merge_adds_only_lines_in_no_parent(repo):
 @pytest.mark.parametrize("seed", range(3))
 def test_it_agrees_with_git_blame_among_repeated_lines(repo, seed):
     choose = random.Random(seed)
-    repo.insert("a.py", 0, code(80))
+    repo.insert("a.py", 0, code(5) + ["\n", "}\n", "    pass\n", "if x:\n"] * 150)
     repo.commit()
     for _ in range(15):
         for _ in range(3):
@@ -73,3 +73,11 @@ def test_it_agrees_with_git_blame_among_repeated_lines(repo, seed):
         id = repo.commit()
         births = Blame(str(repo.root), "a.py", BlameOptions(id)).births()
         assert added(repo)["a.py"][0] == sorted(n - 1 for n, birth in births.items() if birth.commit == id)
+
+
+def test_it_agrees_with_git_blame_in_a_long_run_of_equal_lines(repo):
+    for count in (300, 301):
+        repo.write("a.py", ["same\n"] * count)
+        id = repo.commit()
+    births = Blame(str(repo.root), "a.py", BlameOptions(id)).births()
+    assert added(repo)["a.py"][0] == [n - 1 for n, birth in births.items() if birth.commit == id] != [300]
