@@ -1,5 +1,7 @@
 """`coedit notes carry`, in a clone with no install."""
 
+import os
+
 import pytest
 
 from tests.history.noted import annotate, attach, commit
@@ -86,6 +88,12 @@ def test_another_tools_note_is_left_alone(repo):
     assert repo.git("notes", "--ref=ai", "show") == "---\n{}"
 
 
+def test_the_range_that_a_ci_job_knows(repo):
+    squash(repo)
+    repo.coedit("notes", "carry", "HEAD..topic", "HEAD")
+    assert repo.blame("a.py") == "H---AAH--B?"
+
+
 def test_a_true_merge_needs_nothing(repo):
     repo.git("merge", "-q", "topic")
     assert "Nothing to carry" in carry(repo)
@@ -95,3 +103,13 @@ def test_a_true_merge_needs_nothing(repo):
 @pytest.mark.parametrize("arguments", ["topic HEAD", "topic..topic HEAD", "nope..topic HEAD", "base..topic nope"])
 def test_refusals(repo, arguments):
     assert " is not a " in repo.refusal("notes", "carry", *arguments.split())
+
+
+def test_no_note_is_made_where_notes_are_off_or_left_to_git_ai(world, repo):
+    squash(repo)
+    (world.folder / "git-ai").touch(0o755)
+    assert "git-ai" in repo.refusal(
+        "notes", "carry", "base..topic", "@", env={"PATH": f"{world.folder}:{os.environ['PATH']}"}
+    )
+    repo.write(".git/coedit/state.json", ['{"gitaiAttachNotes": false}'])
+    assert "gitaiAttachNotes" in repo.refusal("notes", "carry", "base..topic", "@")

@@ -1,7 +1,10 @@
+import shutil
+
 import click
 
 from coedit.cli.history import history
 from coedit.cli.text import count, printable
+from coedit.errors import CoeditError
 
 
 @click.group()
@@ -49,6 +52,10 @@ def carry(originals: str, commit: str) -> None:
     from coedit.history.rewritten import carry_notes
 
     with history() as view:
+        if not view.settings.gitaiAttachNotes:
+            raise CoeditError("Notes are switched off here. Switch them on with: coedit config gitaiAttachNotes true")
+        if shutil.which("git-ai"):
+            raise CoeditError("git-ai is on PATH, so the notes are left to it. Take it off PATH for this command.")
         noted = carry_notes(view.repo, view.authors, originals, commit, view.settings.maxFileBytes)
     if noted:
         click.echo(f"Wrote {count(len(noted), 'note')}. To share, run: coedit notes push")
