@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import os
 import signal
 import subprocess
 import sys
@@ -168,7 +169,7 @@ class Chat:
             path = rest.removeprefix("@").strip("'\"")
             arguments = rest.split() if name == "coedit" else ["whose", *(["--", path] if path else [])]
             return subprocess.run([sys.executable, "-P", "-m", "coedit", *arguments], check=False).returncode
-        if name.isalpha():
+        if name.isalpha() and not os.path.exists(word):
             self.screen.say(HELP)
             return int(name != "help")
         return await self._turn(line, False)

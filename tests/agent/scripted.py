@@ -2,6 +2,9 @@
 
 import asyncio
 import json
+import os
+import sys
+from pathlib import Path
 
 from pydantic_ai import ModelMessagesTypeAdapter
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
@@ -87,5 +90,9 @@ def failure(repo, step, **options):
 
 def is_running(repo, pid_file):
     """A zombie, which a container may never reap, counts as ended."""
-    state = repo.run("ps", "-o", "stat=", "-p", (repo.root / pid_file).read_text().strip(), check=False).stdout
-    return state.strip()[:1] not in ("", "Z")
+    pid = int((repo.root / pid_file).read_text())
+    try:
+        os.kill(pid, 0)
+        return sys.platform != "linux" or ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except (ProcessLookupError, FileNotFoundError):
+        return False
