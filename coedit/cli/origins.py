@@ -1,4 +1,9 @@
-"""How origins and agents are shown. Each origin has a word as well as a colour."""
+"""How origins look in a terminal, and the -L option that picks lines."""
+
+import re
+from collections.abc import Mapping
+
+import click
 
 from coedit.cli.text import printable
 from coedit.results import Agent, Origin
@@ -19,6 +24,30 @@ COLOUR = {
     Origin.UNCHANGED: "bright_black",
     Origin.UNRECORDED: "bright_black",
 }
+_LAST_LINE = 999_999_999
+
+
+def line_range(value: str) -> tuple[int, int]:
+    """As in git: `5,9`, `5,+3`, `,9`, and `5,` or `5` for the rest of the file."""
+    found = re.fullmatch(r"([0-9]{1,9})?(?:,(?:(\+?)([0-9]{1,9}))?)?", value)
+    first, last = (int(found[1] or 1), int(found[3] or _LAST_LINE)) if found and value else (0, 0)
+    if not (found and first and last):
+        raise click.BadParameter(f"'{value}' is not a range of lines such as 10,20.")
+    return (first, min(first + last - 1, _LAST_LINE)) if found[2] else (min(first, last), max(first, last))
+
+
+def paint(origin: str, text: str) -> str:
+    return click.style(text, fg=COLOUR[Origin(origin)])
+
+
+def agent_name(agent: Agent | None) -> str:
+    return printable(" ".join(filter(None, (agent.tool, agent.model)))) if agent else ""
+
+
+def shares(counts: Mapping[str, int]) -> str:
+    """Such as `agent 3 (75%) · human 1 (25%)`."""
+    total = sum(counts.values())
+    return " · ".join(paint(origin, f"{origin} {n:,} ({n / total:.0%})") for origin, n in counts.items() if n)
 
 
 def describe(agent: Agent | None) -> str:

@@ -18,7 +18,7 @@ from coedit.store.database import Store
 @lru_cache(64)
 def _births(root: str, commit: str, path: str) -> dict[int, Birth]:
     try:
-        return Blame(root, path, BlameOptions(rev=commit, flags=["--ignore-revs-file="])).births()
+        return Blame(root, path, BlameOptions(rev=commit, flags=["--no-ignore-revs-file"])).births()
     except CoeditError:  # The commit has been collected.
         return {}
 
@@ -48,10 +48,11 @@ class Authors:
         try:
             data = self.repo.blob(blob, note.MAX_NOTE_BYTES)
             if data is None:
-                raise CoeditError(f"It is missing, or over the limit of {note.MAX_NOTE_BYTES // 1_000_000} MB.")
-            return note.parse(data)
+                raise CoeditError(f"it is missing, or over the limit of {note.MAX_NOTE_BYTES // 1_000_000} MB")
+            found = note.parse(data)
+            return None if found.ours and found.commit != commit else found
         except CoeditError as error:
-            warning = f"The note on {commit[:10]} cannot be read, so its lines are unrecorded. {error}"
+            warning = f"The note on {commit[:10]} cannot be read ({error}), so its lines are unrecorded."
             self.warnings += [warning] * (warning not in self.warnings)
             return None
 
