@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from coedit.cli.history import history
-from coedit.cli.origins import COLOUR, shares
+from coedit.cli.history import history, shares
+from coedit.cli.origins import COLOUR
 from coedit.cli.text import count, printable, show
 from coedit.errors import CoeditError
 from coedit.results import Origin
