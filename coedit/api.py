@@ -6,22 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from coedit import client
-from coedit.errors import Unreachable
-from coedit.locations import Location, require, require_file
+from coedit.locations import require, require_file
+from coedit.query.ask import ask
 from coedit.results import Change, FileLines, Reply, Status
 
 PathLike = str | os.PathLike[str]
-QUERY_SECONDS = 30.0
-
-
-def ask(location: Location, op: str, **arguments: Any) -> dict[str, Any]:
-    """A query's JSON: from the daemon, which has the libraries loaded, or else from the store as it stands."""
-    try:
-        return client.call(location, op, seconds=QUERY_SECONDS, **arguments)
-    except Unreachable as error:
-        from coedit.query.answers import answer
-
-        return answer(location, op, arguments, warnings=[f"{error} This answer may be out of date."])
 
 
 def send_event(event: Mapping[str, Any]) -> Reply:
@@ -61,4 +50,4 @@ def log(path: PathLike | None = None, *, limit: int = 50, diffs: bool = False, c
 
     location, name = require_file(os.fspath(path or "."), os.fspath(cwd), installed=True)
     with View.current(location) as view:
-        return changes(view, name, limit, diffs)
+        return changes(view, name if path else "", limit, diffs)

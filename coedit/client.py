@@ -23,6 +23,10 @@ COMMAND_SECONDS = 120.0
 MAX_EVENT_BYTES = 32_000_000
 MAX_MISSED = 1000
 ALLOW = '{"decision": "allow", "reason": null, "note": null}'
+_KEPT = (
+    "event", "name", "id", "path", "paths", "cwd", "roots", "workdir", "command", "tool", "call", "agent", "session",
+    "model", "type", "mode", "host",
+)  # fmt: skip
 HOSTS = ("generic", "git", "pi", "claude", "codex", "gemini", "opencode", "cursor")
 
 
@@ -126,7 +130,7 @@ def call(
     return reply
 
 
-def _leave_record(location: Location, host: str, payload: "dict[str, Any]", began: float) -> None:
+def leave_record(location: Location, host: str, payload: "dict[str, Any]", began: float) -> None:
     """Tell the daemon, for when it is back, of an event that it missed. Prompts and file text stay out."""
 
     def slim(value: "Any", key: str = "") -> "Any":
@@ -134,8 +138,7 @@ def _leave_record(location: Location, host: str, payload: "dict[str, Any]", bega
             return {k: slim(v, k) for k, v in value.items() if k not in ("new_text", "llm_request")}
         if isinstance(value, list):
             return [slim(item, key) for item in value[:1000]]
-        private = key in ("prompt", "content", "text", "output", "stdout", "stderr", "originalFile")
-        return ("" if private else value[:100_000]) if isinstance(value, str) else value
+        return (value[:100_000] if key.lower().endswith(_KEPT) else "") if isinstance(value, str) else value
 
     try:
         folder = location.file("missed")
@@ -163,7 +166,7 @@ def deliver(host: str, payload: "dict[str, Any]", root: str | None = None, **arg
     try:
         return str(call(location, "hook", seconds=EVENT_SECONDS, host=host, payload=payload, **arguments)["out"])
     except Unreachable:
-        _leave_record(location, host, payload, began)
+        leave_record(location, host, payload, began)
         return None
 
 

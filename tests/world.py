@@ -47,7 +47,7 @@ def isolated_environment(home):
     home.mkdir(exist_ok=True)
     (home / ".gitconfig").write_text(
         "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n"
-        "[gc]\nauto = 0\n[maintenance]\nauto = false\n[protocol \"file\"]\nallow = always\n"
+        '[gc]\nauto = 0\n[maintenance]\nauto = false\n[protocol "file"]\nallow = always\n'
     )
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     return {"PATH": path, "HOME": str(home), "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1", "GIT_EDITOR": "true"}

@@ -57,7 +57,11 @@ def _match(edit: Edit, blend: Blend) -> Carried:
     joined: dict[int, int] = {}
     for i, j in rewrapped(old.lines, edit.new, changes):
         carried.rewrapped.add(i)
-        joined[j] = blend(joined[j], old.marks[i]) if j in joined and text.has_content(old.lines[i]) else joined.get(j, old.marks[i])
+        joined[j] = (
+            blend(joined[j], old.marks[i])
+            if j in joined and text.has_content(old.lines[i])
+            else joined.get(j, old.marks[i])
+        )
     for j, mark in joined.items():
         marks[j] = mark
     if edit.known is not None:

@@ -25,6 +25,8 @@ class Departure:
     after: int
     taken: set[int] = field(default_factory=set)
     """Offsets that are in a file again, or never left it. A second arrival of them is a copy."""
+    arrived: set[int] = field(default_factory=set)
+    """Those of them that have just arrived in another file."""
 
     def places(self) -> dict[int, list[int]]:
         found: dict[int, list[int]] = {}
@@ -110,3 +112,4 @@ def bring_back(path: str, lines: Sequence[bytes], marks: list[int], recall: Reca
             for at in run:
                 marks[at] = gone.marks[at + shift]
                 gone.taken.add(at + shift)
+                gone.arrived.update([at + shift] if gone.path != path else [])

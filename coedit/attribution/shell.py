@@ -28,7 +28,9 @@ _WRAPPERS = {
     "builtin": (), "command": (), "env": ("-u", "--unset"), "exec": (), "nice": ("-n",), "nohup": (), "setsid": (),
     "stdbuf": (), "sudo": ("-u", "-g"), "time": (), "timeout": ("-k", "-s"), "uvx": ("--from",),
 }  # fmt: skip
-_SED_PRINTS = re.compile(r"(\s*((\d+|\$|/[^/]*/)(,(\+?\d+|\$|/[^/]*/))?)?\s*([pqd=]|s/[^/\\]*/[^/\\]*/[gpI]*)\s*(;|$))+")
+_SED_PRINTS = re.compile(
+    r"(\s*((\d+|\$|/[^/]*/)(,(\+?\d+|\$|/[^/]*/))?)?\s*([pqd=]|s/[^/\\]*/[^/\\]*/[gpI]*)\s*(;|$))+"
+)
 _COEDIT_LOOKS = ("whose", "status", "blame", "log", "show", "stats", "diff", "doctor", "config")
 
 
@@ -80,7 +82,9 @@ def _printed(call: Call) -> tuple[list[str], list[list[int]]] | None:
         count = arguments.flags.get("-n") or arguments.flags.get("--lines") or "10"
         if arguments.has("-c", "--bytes") or not re.fullmatch(r"\+?[1-9][0-9]{0,8}", count):
             return None
-        return arguments.operands, [[1, int(count)] if name == "head" else [int(count if count[0] == "+" else f"-{count}"), -1]]
+        return arguments.operands, [
+            [1, int(count)] if name == "head" else [int(count if count[0] == "+" else f"-{count}"), -1]
+        ]
     if name == "sed" and (arguments := parse_arguments(words)).operands and set(arguments.flags) == {"-n"}:
         parts = arguments.operands[0].strip("; ").split(";")
         spans = [re.fullmatch(r"\s*([0-9]{1,9})(?:,([0-9]{1,9}|\$))?p\s*", part) for part in parts]
@@ -146,7 +150,9 @@ def _destroyed(call: Call) -> list[Target]:
 def _disables(words: list[str]) -> bool:
     arguments = parse_arguments(words)
     verb, *rest = arguments.operands or [""]
-    switches = verb in ("reset", "uninstall") or (verb, rest) == ("daemon", ["stop"]) or (verb == "config" and len(rest) > 1)
+    switches = (
+        verb in ("reset", "uninstall") or (verb, rest) == ("daemon", ["stop"]) or (verb == "config" and len(rest) > 1)
+    )
     return (switches or (verb == "restore" and arguments.has("--dismiss"))) and not arguments.has("-h", "--help")
 
 
@@ -167,7 +173,9 @@ def _read(command: str, cwd: str, home: str, root: str | None, effects: Effects,
             read_git(call, effects)
             continue
         effects.authors |= bool(call.overwrites or call.appends)
-        inner = words[1:2] if name in ("sh", "bash", "zsh", "dash") and words and re.fullmatch(r"-\w*c", words[0]) else []
+        inner = (
+            words[1:2] if name in ("sh", "bash", "zsh", "dash") and words and re.fullmatch(r"-\w*c", words[0]) else []
+        )
         inner = [" ".join(words)] if name == "eval" else inner
         if inner and depth < 4 and UNKNOWN not in inner[0]:
             _read(unquoted(inner[0]), call.cwd, home, root, effects, depth + 1)

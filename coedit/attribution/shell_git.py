@@ -73,7 +73,9 @@ def _note_safekeeping(verb: str, arguments: Arguments, effects: Effects) -> None
 def read_git(call: Call, effects: Effects) -> None:
     redirected = bool(call.overwrites or call.appends)
     call, verb, words = _split(call)
-    arguments = parse_arguments(words, _VALUED + {"restore": ("-s",), "stash": ("-m",), "commit": ("-m",)}.get(verb, ()))
+    arguments = parse_arguments(
+        words, _VALUED + {"restore": ("-s",), "stash": ("-m",), "commit": ("-m",)}.get(verb, ())
+    )
     effects.folders.append(call.cwd)
     if verb in _LOOKS or (verb == "stash" and arguments.operands[:1] in (["list"], ["show"])):
         copies = redirected and verb in ("show", "cat-file") and any(":" in word for word in arguments.operands)
@@ -83,7 +85,9 @@ def read_git(call: Call, effects: Effects) -> None:
     own_text = (verb in ("apply", "am") and call.fed) or (verb == "rebase" and arguments.has("-x", "--exec"))
     effects.authors |= verb not in _MOVES or own_text or redirected or "foreach" in words
     effects.moves = True
-    effects.named += filter(None, map(call.path, arguments.operands)) if verb in ("mv", "rm", "checkout", "restore") else []
+    effects.named += (
+        filter(None, map(call.path, arguments.operands)) if verb in ("mv", "rm", "checkout", "restore") else []
+    )
     if discarded := _discards(verb, arguments):
         scope, specs = discarded
         scope = Scope.TRACKED if scope is Scope.UNSTAGED and effects.unstaged else scope

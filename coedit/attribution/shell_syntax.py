@@ -140,7 +140,9 @@ class Script:
         call = Call([], self.cwd, printed=not self.captured)
         for child in node.named_children:
             if child.type == "variable_assignment":
-                call.environment |= not re.match(r"(LC_\w+|LANG|TZ|NO_COLOR|(GIT_)?PAGER=cat$|GIT_\w*EDITOR)", _text(child))
+                call.environment |= not re.match(
+                    r"(LC_\w+|LANG|TZ|NO_COLOR|(GIT_)?PAGER=cat$|GIT_\w*EDITOR)", _text(child)
+                )
                 self._walk_all(child.children)
             elif child.type.endswith("_redirect"):
                 self._redirect(child, [call])

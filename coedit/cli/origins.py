@@ -1,12 +1,11 @@
-"""How origins look in a terminal, and the -L option that picks lines."""
+"""How origins and agents are shown. Each origin has a word as well as a colour."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterator
 
 import click
 
 from coedit.cli.text import printable
-from coedit.results import Agent, Origin
+from coedit.results import Agent, Origin, Status
 
 SYMBOL = {
     Origin.HUMAN: "🟦",
@@ -24,30 +23,6 @@ COLOUR = {
     Origin.UNCHANGED: "bright_black",
     Origin.UNRECORDED: "bright_black",
 }
-_LAST_LINE = 999_999_999
-
-
-def line_range(value: str) -> tuple[int, int]:
-    """As in git: `5,9`, `5,+3`, `,9`, and `5,` or `5` for the rest of the file."""
-    found = re.fullmatch(r"([0-9]{1,9})?(?:,(?:(\+?)([0-9]{1,9}))?)?", value)
-    first, last = (int(found[1] or 1), int(found[3] or _LAST_LINE)) if found and value else (0, 0)
-    if not (found and first and last):
-        raise click.BadParameter(f"'{value}' is not a range of lines such as 10,20.")
-    return (first, min(first + last - 1, _LAST_LINE)) if found[2] else (min(first, last), max(first, last))
-
-
-def paint(origin: str, text: str) -> str:
-    return click.style(text, fg=COLOUR[Origin(origin)])
-
-
-def agent_name(agent: Agent | None) -> str:
-    return printable(" ".join(filter(None, (agent.tool, agent.model)))) if agent else ""
-
-
-def shares(counts: Mapping[str, int]) -> str:
-    """Such as `agent 3 (75%) · human 1 (25%)`."""
-    total = sum(counts.values())
-    return " · ".join(paint(origin, f"{origin} {n:,} ({n / total:.0%})") for origin, n in counts.items() if n)
 
 
 def describe(agent: Agent | None) -> str:
@@ -57,3 +32,17 @@ def describe(agent: Agent | None) -> str:
     labelled = {"session": agent.session, "subagent": agent.subagent, "turn": agent.turn}
     parts = [agent.tool or "an agent", agent.model, *(f"{name} {value}" for name, value in labelled.items() if value)]
     return printable(" · ".join(filter(None, parts)))
+
+
+def summary_rows(status: Status) -> Iterator[str]:
+    """A row for each changed file, then the footer."""
+    width = min(max((len(file.path) for file in status.changed), default=0), 60)
+    for file in status.changed:
+        shown = {origin: number for origin, number in file.lines.items() if number} or dict.fromkeys(file.origins, 0)
+        parts = [
+            click.style(f"{SYMBOL[Origin(o)]} {f'{n} ' if n else ''}{o}", fg=COLOUR[Origin(o)])
+            for o, n in shown.items()
+        ]
+        parts += [f"{file.removed} removed"] * bool(file.removed)
+        yield f"{file.state:8} {printable(file.path):{width}}  {' · '.join(parts)}"
+    yield status.footer or "No uncommitted changes."

@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from coedit.errors import CoeditError
+
 _UNSAFE = "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
@@ -44,3 +46,17 @@ def warn(message: str) -> None:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def diff_rows(diff: str) -> list[str]:
+    colours = {"+": "green", "-": "red", "@": "cyan"}
+    return [click.style(printable(row), fg=colours.get(row[:1])) for row in diff.split("\n")[:-1]]
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Stops the command unless the user agrees."""
+    if not yes:
+        try:
+            click.confirm(question, abort=True)
+        except click.Abort:
+            raise CoeditError("Nothing was changed. To go ahead without being asked, add --yes.") from None

@@ -95,7 +95,7 @@ class Repo:
 
     def resolve(self, rev: str) -> str:
         found = text(self.root, "rev-parse", "--verify", "-q", "--end-of-options", f"{rev}^{{commit}}", check=False)
-        if not found:
+        if len(found) != 40:
             raise CoeditError(f"{rev} is not a commit in this repository.")
         return found
 
@@ -111,10 +111,18 @@ class Repo:
             _identity(found.committer), found.commit_time, found.raw_message.decode(errors="replace"),
         )  # fmt: skip
 
-    def tips(self, limit: int) -> list[str]:
-        """The commits that the most recently active branches and tags point to."""
-        newest = ("--sort=-committerdate", f"--count={limit}", "--format=%(objectname)")
-        return text(self.root, "for-each-ref", *newest, "refs/heads", "refs/remotes", "refs/tags").split()
+    def reaches(self, tip: str, commit: str) -> bool:
+        return tip == commit or (self.has(commit) and self.libgit.descendant_of(tip, commit))
+
+    def by_author_time(self, since: int) -> dict[int, list[str]]:
+        """The commits of every branch and reflog that were made since about then, newest first."""
+        refs = ("--branches", "--remotes", "--tags", "--reflog", "--ignore-missing", "FETCH_HEAD")
+        options = ("--format=%at %H", "--max-count=50000", f"--max-age={max(since - 86400, 0)}")
+        found: dict[int, list[str]] = {}
+        for row in text(self.root, "rev-list", *options, *refs, "--", check=False).splitlines():
+            if row[:1].isdigit():
+                found.setdefault(int(row.split()[0]), []).append(row.split()[1])
+        return found
 
     def _load_tree(self, commit: str | None) -> pygit2.Tree | None:
         found = self.libgit.get(commit) if commit else None
@@ -129,6 +137,11 @@ class Repo:
 
     def entry(self, commit: str | None, path: str) -> Entry | None:
         return _entry(self._at(commit, path))
+
+    def blob_id(self, commit: str | None, path: str) -> str:
+        """Empty if the commit has no file there."""
+        entry = self.entry(commit, path)
+        return entry.id if entry else ""
 
     def holds(self, commit: str | None, path: str) -> bool:
         """Whether the commit has a file or a folder there."""

@@ -32,7 +32,9 @@ def incoming(repo: Repo) -> list[str]:
     """The commits whose text an unfinished merge, pick, revert or squash has put in the tree."""
     location = repo.location
     present = set(os.listdir(location.git_dir))
-    names = ["MERGE_HEAD", "CHERRY_PICK_HEAD"] + (["REBASE_HEAD"] if "REBASE_HEAD" in present and rebasing(location) else [])
+    names = ["MERGE_HEAD", "CHERRY_PICK_HEAD"] + (
+        ["REBASE_HEAD"] if "REBASE_HEAD" in present and rebasing(location) else []
+    )
     found = [id for name in names if name in present for id in _ids(location, name)]
     if "SQUASH_MSG" in present:
         found += _ids(location, "SQUASH_MSG", rb"^commit ([0-9a-f]{40})")
@@ -54,7 +56,11 @@ def stashed(repo: Repo) -> list[str]:
     """The commits that hold stashed text: each stash, its untracked files, and an autostash."""
     location = repo.location
     ids = [move.new for move in reflog.of_ref(location, "refs/stash")]
-    ids += [id for name in ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH") for id in _ids(location, name)]
+    ids += [
+        id
+        for name in ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
+        for id in _ids(location, name)
+    ]
     return [held for id in ids if (commit := repo.commit(id)) for held in (id, *commit.parents[1:])]
 
 

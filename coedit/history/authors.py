@@ -100,7 +100,11 @@ class Authors:
         """Who wrote any lines of a file in a commit."""
         found = {line: self.added(commit, path, line) for line in lines}
         rest = [line for line, author in found.items() if author.origin is Origin.UNRECORDED]
-        if not rest or self.blames == 0 or not (self._tip or (self.store and self.store.one("SELECT 1 FROM commits LIMIT 1"))):
+        if (
+            not rest
+            or self.blames == 0
+            or not (self._tip or (self.store and self.store.one("SELECT 1 FROM commits LIMIT 1")))
+        ):
             return found
         self.blames = self.blames and self.blames - 1
         births = _births(self.repo.root, commit, path)

@@ -91,7 +91,11 @@ class Uncommitted:
             return dict.fromkeys(text.removed(self.hunks), self.whole)
         for hunk in self.hunks:
             kept = {text.key(self.body.lines[index]) for index in hunk.new} if hunk.old else set()
-            gone = {index: text.fingerprint(self.base[index]) for index in hunk.old if text.key(self.base[index]) not in kept}
+            gone = {
+                index: text.fingerprint(self.base[index])
+                for index in hunk.old
+                if text.key(self.base[index]) not in kept
+            }
             real = {index: line for index, line in gone.items() if line & 1} or gone
             replaced_by = set().union(*(self.added[index] for index in hunk.new)) if real else set()
             unrecorded = replaced_by.pop() if len(replaced_by) == 1 else Origin.UNKNOWN

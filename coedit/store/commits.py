@@ -33,7 +33,9 @@ def marks(store: Store, commit: str, path: str) -> dict[int, int]:
 
 
 def unnoted(store: Store, tree: str) -> list[str]:
-    return [id for (id,) in store.all("SELECT id FROM commits INDEXED BY unnoted_commits WHERE unnoted AND tree = ?", tree)]
+    return [
+        id for (id,) in store.all("SELECT id FROM commits INDEXED BY unnoted_commits WHERE unnoted AND tree = ?", tree)
+    ]
 
 
 def set_noted(store: Store, commit: str) -> None:

@@ -48,7 +48,7 @@ class Departures:
         live, found = {gone.id: gone for gone in self._recent}, []
         for id, path, when, lines, offsets in reversed(self.store.all(sql, self.tree, value, KEPT_PER_FILE)):
             (prints, marks, (before, after)), (taken,) = unpack(lines), unpack(offsets)
-            stored = _Stored(os.fsdecode(path), prints, marks, before, after, set(taken), id, when, len(taken))
+            stored = _Stored(os.fsdecode(path), prints, marks, before, after, set(taken), set(), id, when, len(taken))
             found.append(live.get(id, stored))
         return found
 

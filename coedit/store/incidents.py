@@ -18,5 +18,7 @@ def add(store: Store, kind: Kind, data: Any) -> None:
 
 def of_last_day(store: Store, kind: Kind) -> list[Any]:
     """Newest first."""
-    rows = store.all("SELECT data FROM incidents WHERE kind = ? AND time > ? ORDER BY id DESC", kind, time.time() - 86400)
+    rows = store.all(
+        "SELECT data FROM incidents WHERE kind = ? AND time > ? ORDER BY id DESC", kind, time.time() - 86400
+    )
     return [json.loads(data) for (data,) in rows]

@@ -26,7 +26,7 @@ class Lost:
     whole: bool = False
     """It is the file that is lost: it has no lines, or its deletion was undone."""
     expected: bool = False
-    """An edit replaced lines that its session had seen, or reworked them."""
+    """An edit or write replaced lines that its session had seen."""
     alarm: bool = False
     untold: str | None = None
     """The reader that has yet to hear of it."""

@@ -28,7 +28,9 @@ def _needed(store: Store, blobs: Collection[str]) -> set[int]:
 
 
 def _drop_contents(store: Store) -> None:
-    sights = " UNION ".join(f"SELECT json_extract(data, '$.{name}') FROM sights" for name in ("seen", "vouched", "told"))
+    sights = " UNION ".join(
+        f"SELECT json_extract(data, '$.{name}') FROM sights" for name in ("seen", "vouched", "told")
+    )
     store.run(f"DELETE FROM contents WHERE id NOT IN (SELECT content FROM versions UNION {sights})")
 
 
@@ -55,7 +57,9 @@ def prune(store: Store, settings: Settings, blobs: Collection[str], breathe: Cal
     store.run("DELETE FROM sights WHERE time < ?", idle)
     store.run("DELETE FROM sessions WHERE time < ?", idle)
     store.run("DELETE FROM windows WHERE NOT open AND time < ?", idle)
-    store.run("DELETE FROM losses WHERE json_extract(data, '$.time') < ? AND json_extract(data, '$.alarm') IS NULL", idle)
+    store.run(
+        "DELETE FROM losses WHERE json_extract(data, '$.time') < ? AND json_extract(data, '$.alarm') IS NULL", idle
+    )
     store.run(
         "DELETE FROM files WHERE NOT dirty AND (SELECT time FROM versions WHERE id = version) < ?"
         " AND (tree, path) NOT IN (SELECT tree, path FROM sights)", idle,

@@ -53,7 +53,9 @@ def get(store: Store, tool: str, session: str) -> Session:
 
 
 def save(store: Store, tool: str, session: str, state: Session) -> None:
-    store.run("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?)", json.dumps([tool, session]), state.heard, dumps(state))
+    store.run(
+        "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?)", json.dumps([tool, session]), state.heard, dumps(state)
+    )
 
 
 def sight(store: Store, tree: str, agent: Agent, path: str) -> Sight | None:

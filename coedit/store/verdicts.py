@@ -14,7 +14,9 @@ _CACHED = 5000
 
 def dumps(value: Any) -> str:
     """JSON of a dataclass, without the fields that are None or False."""
-    return json.dumps(value, default=lambda item: {k: v for k, v in vars(item).items() if v is not None and v is not False})
+    return json.dumps(
+        value, default=lambda item: {k: v for k, v in vars(item).items() if v is not None and v is not False}
+    )
 
 
 def _loads(text: str, time: float) -> Verdict:

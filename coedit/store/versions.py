@@ -73,7 +73,9 @@ def paths_under(store: Store, tree: str, folder: str) -> list[str]:
     return [os.fsdecode(path) for (path,) in rows]
 
 
-def history(store: Store, tree: str, path: str, after: int = 0, before: int = 1 << 62, limit: int = -1) -> list[Version]:
+def history(
+    store: Store, tree: str, path: str, after: int = 0, before: int = 1 << 62, limit: int = -1
+) -> list[Version]:
     """The latest versions of a path between two ids, oldest first."""
     rest = "versions v WHERE tree = ? AND path = ? AND id > ? AND id < ? ORDER BY id DESC LIMIT ?"
     return _select(store, rest, tree, os.fsencode(path), after, before, limit)[::-1]

@@ -1,0 +1,110 @@
+"""What a tool call touches, in each repository that it reaches."""
+
+import glob
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from coedit import locations
+from coedit.attribution.effects import Effects, Target
+from coedit.attribution.shell import read_command
+from coedit.attribution.shell_syntax import quoted, unquoted
+from coedit.attribution.windows import Power
+from coedit.events import ToolEvent
+from coedit.locations import Location
+
+_MAX_FILES = 200
+
+
+@dataclass
+class Reach:
+    """A call's part in one worktree. Paths are relative to it."""
+
+    location: Location
+    power: Power
+    paths: list[str] = field(default_factory=list)
+    prints: list[tuple[str, list[int] | None]] = field(default_factory=list)
+    destroys: list[Target] = field(default_factory=list)
+    disables: bool = False
+    detaches: bool = False
+
+
+def _real(pattern: str, follow: bool) -> str:
+    """A pattern with the symlinks in its literal folders resolved. `follow` resolves the last name too."""
+    parts = pattern.split("/")
+    fixed = next((n for n, part in enumerate(parts) if quoted(unquoted(part)) != part), len(parts))
+    fixed -= fixed == len(parts) and not follow and parts[-1] not in ("", ".", "..")
+    return os.path.normpath(
+        "/".join([quoted(os.path.realpath(unquoted("/".join(parts[:fixed])) or "/")), *parts[fixed:]])
+    )
+
+
+class _Reaches(dict[str, Reach]):
+    def __init__(self, power: Power) -> None:
+        super().__init__()
+        self.power = power
+
+    def at(self, path: str) -> Reach | None:
+        location = locations.find(path)
+        if location and location.root not in self and location.installed:
+            self[location.root] = Reach(location, self.power)
+        return self.get(location.root) if location else None
+
+    def inside(self, pattern: str, follow: bool = True) -> Iterator[tuple[Reach, str]]:
+        """The worktree that holds a pattern, and the pattern as it is there."""
+        real = _real(pattern, follow)
+        reach = self.at(unquoted(real if follow or not os.path.islink(unquoted(real)) else os.path.dirname(real)))
+        if reach and reach.location.relative(unquoted(real)) is not None:
+            yield reach, real[len(quoted(reach.location.root)) :].lstrip("/")
+
+
+def _add_target(reaches: _Reaches, target: Target) -> None:
+    if target.from_root is not None:
+        if reach := reaches.at(unquoted(target.pattern)):
+            reach.destroys.append(replace(target, pattern=os.path.normpath(f"/{target.from_root}").lstrip("/")))
+        return
+    for reach, pattern in reaches.inside(target.pattern, target.follows_link):
+        reach.destroys.append(replace(target, pattern=pattern))
+    above = replace(target, pattern=_real(target.pattern, target.follows_link).lstrip("/"))
+    for reach in reaches.values() if target.recursive and not target.pathspec else ():
+        if above.matches(reach.location.root.lstrip("/")):
+            reach.destroys.append(replace(target, pattern=""))
+
+
+def _of_command(event: ToolEvent) -> list[Reach]:
+    home = locations.find(event.cwd)
+    effects = Effects(authors=True)
+    if event.command is not None:
+        effects = read_command(event.command, event.cwd, os.path.expanduser("~"), home and home.root)
+    reaches = _Reaches(Power.ANY if effects.authors else Power.MOVE if effects.moves else Power.NONE)
+    for folder in (event.cwd, *map(unquoted, effects.folders)):
+        reaches.at(folder)
+    for named in dict.fromkeys(
+        [*effects.named[:1000], *(quoted(os.path.join(event.cwd, path)) for path in event.paths)]
+    ):
+        for reach, pattern in reaches.inside(named):
+            reach.paths += [pattern] * bool(pattern)
+    for printed, span in effects.prints[:_MAX_FILES]:
+        for file in islice(glob.iglob(printed), _MAX_FILES):
+            for reach, pattern in reaches.inside(quoted(file)):
+                reach.prints.append((unquoted(pattern), span))
+    for target in effects.destroys:
+        _add_target(reaches, target)
+    for reach in reaches.values():
+        reach.disables, reach.detaches = effects.disables, effects.detaches
+    return list(reaches.values())
+
+
+def reaches(event: ToolEvent) -> list[Reach]:
+    if event.tool == "shell":
+        return _of_command(event)
+    found = _Reaches({"read": Power.NONE, "other": Power.ANY}.get(event.tool, Power.NAMED))
+    if event.tool == "other":
+        found.at(event.cwd)
+    for path in event.paths:
+        for reach, pattern in found.inside(quoted(os.path.join(event.cwd, path))):
+            reach.paths += [unquoted(pattern)] * bool(pattern)
+            if event.tool == "read" and pattern:
+                reach.prints.append((unquoted(pattern), list(event.range) if event.range else None))
+    return list(found.values())

@@ -1,0 +1,230 @@
+"""Answering the generic events."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from coedit import locations
+from coedit.attribution import lines as text
+from coedit.attribution import messages
+from coedit.attribution.buffers import Buffer, same_text
+from coedit.attribution.declared import encoded, is_utf8
+from coedit.attribution.messages import Item
+from coedit.attribution.windows import Power, State, Window
+from coedit.daemon import calls, guard, losses, sights, windows
+from coedit.daemon.calls import Reach
+from coedit.daemon.recorder import baseline
+from coedit.daemon.tree import Tree
+from coedit.events import AgentEvent, CancelEvent, EditorEvent, PromptEvent, ToolEvent
+from coedit.git import disk
+from coedit.git.diff import blob_id
+from coedit.results import Agent, Block, Reply
+from coedit.store import incidents, secrets, sessions, versions
+from coedit.store import windows as stored_windows
+
+if TYPE_CHECKING:
+    from coedit.daemon.keeper import Keeper
+
+PROMPT_CHARS = 200
+COMMAND_CHARS = 500
+_QUICK_SCAN_SECONDS = 0.1
+
+
+def editor(keeper: "Keeper", event: EditorEvent) -> None:
+    absolute = os.path.realpath(os.path.join(event.cwd, event.path))
+    location = locations.find(absolute)
+    path = location.relative(absolute) if location and keeper.serves(location) else None
+    if not (location and path and (tree := keeper.tree(location)).tracks([path])):
+        return
+    data, limit = encoded(event.text or ""), keeper.settings.maxFileBytes
+    if event.text is None or len(data) > limit:
+        tree.catch_up([path])
+        tree.buffers.pop(path, None)
+        return
+    saved = disk.read(location.root, path, limit).data or b""
+    lines, on_disk = text.split(data), text.split(saved)
+    same = list(map(text.display, lines)) == list(map(text.display, on_disk))
+    same = same or (not is_utf8(saved) and same_text(lines, on_disk))
+    earlier = versions.history(tree.store, tree.name, path, limit=100)
+    forms = {blob_id(bom + form) for bom in (b"", text.BOM) for form in (data, data.replace(b"\n", b"\r\n"))}
+    reload = same or any(version.content in forms for version in (*earlier, *(d.file for d in tree.drafts.values())))
+    buffer = tree.buffers.setdefault(path, Buffer(on_disk))
+    if same and buffer.unsaved:
+        tree.catch_up([path])  # It has been saved, and the save is told from others by the buffer being unsaved.
+    buffer.report(lines, on_disk, reload)
+    buffer.pid, buffer.time = event.pid, time.time()
+
+
+class Turn:
+    """One event of an agent's. `late` is when it happened, if it was missed then."""
+
+    def __init__(self, keeper: "Keeper", event: AgentEvent, late: float | None = None) -> None:
+        self.keeper, self.store, self.event, self.late = keeper, keeper.store, event, late
+        self.session = sessions.get(self.store, event.agent, event.session)
+        self.last_heard, self.session.heard = self.session.heard, late or time.time()
+        if isinstance(event, PromptEvent) and not event.subagent and not (late and self.session.prompted >= late):
+            excerpt = secrets.excerpt(event.prompt, PROMPT_CHARS) if keeper.settings.promptExcerpts else None
+            self.session.turn, self.session.prompt = (self.session.turn or 0) + 1, excerpt or None
+            self.session.prompted = self.session.heard
+        self.session.model = self.session.model if event.subagent else event.model or self.session.model
+        reached = calls.reaches(event) if isinstance(event, ToolEvent) else []
+        self.reaches = [reach for reach in reached if keeper.serves(reach.location)]
+        foreign = [reach.location.root for reach in reached if reach not in self.reaches]
+        self.session.elsewhere = list(dict.fromkeys(self.session.elsewhere + foreign))[-20:]
+        self.elsewhere = foreign if isinstance(event, ToolEvent) else self.session.elsewhere
+        """Other repositories that should hear of this event."""
+        sessions.save(self.store, event.agent, event.session, self.session)
+        self.agent = Agent(
+            event.agent, event.session, event.model or (None if event.subagent else self.session.model), self.session.turn,
+            self.session.prompt if keeper.settings.promptExcerpts else None, getattr(event, "call", None), event.subagent,
+        )  # fmt: skip
+
+    def _is_call(self, window: Window) -> bool:
+        return (sessions.reader(window.agent), window.agent.call) == (sessions.reader(self.agent), self.agent.call)
+
+    def _window(self, tree: Tree, event: ToolEvent, reach: Reach, started: float) -> Window:
+        paths = reach.paths if event.tool == "shell" else tree.tracks(reach.paths)
+        window = Window(self.agent, event.tool, reach.power, started, paths, detaches=reach.detaches)
+        window.command = (
+            secrets.excerpt(event.command, COMMAND_CHARS) if event.command and reach.power is not Power.NONE else None
+        )
+        # The text may be meant for an ignored file, and then it is not ours to keep.
+        window.new_text = event.new_text if reach.power is Power.NAMED and len(paths) == len(event.paths) else None
+        return window
+
+    def _shown(self, tree: Tree, reach: Reach) -> list[tuple[str, int, list[int] | None]]:
+        tracked = tree.tracks(path for path, _ in reach.prints if not os.path.isdir(f"{tree.repo.root}/{path}"))
+        return [(path, baseline(tree, path).id, span) for path, span in reach.prints if path in tracked]
+
+    def _objections(self, event: ToolEvent) -> tuple[list[Item], str]:
+        items: list[Item] = []
+        for reach in self.reaches:
+            tree = self.keeper.tree(reach.location)
+            if reach.power is Power.NAMED:
+                items += guard.stale(tree, self.agent, event.tool, tree.tracks(reach.paths))
+            elif reach.destroys:
+                items += guard.doomed(tree, self.agent, reach.destroys)
+        if any(reach.disables for reach in self.reaches):
+            return [
+                *items,
+                Item("This command would switch off coedit's protection of the user's work."),
+            ], "Ask the user to run it."
+        return items, guard.KEEP if event.tool == "shell" else guard.MERGE
+
+    def _start(self, event: ToolEvent) -> Reply:
+        for reach in self.reaches:
+            tree = self.keeper.tree(reach.location)
+            named = reach.paths if reach.power is Power.NAMED else [path for path, _ in reach.prints]
+            windows.close_all(
+                tree, filter(self._is_call, tree.windows), State.ABANDONED, None if reach.destroys else named
+            )
+        policy, reply = self.keeper.settings.overwriteGuard, Reply()
+        items, request = self._objections(event) if policy != "off" else ([], "")
+        if items:
+            reason = messages.compose(items, request, self.keeper.settings.maxHumanDiffChars)
+            reply = Reply(
+                "allow" if policy == "warn" else "ask" if policy == "ask" and event.can_ask else "block", reason
+            )
+            paths = ", ".join(path for reach in self.reaches for path in reach.paths)
+            target = secrets.excerpt(event.command or paths, COMMAND_CHARS)
+            block = Block(
+                time.time(), replace(self.agent, prompt=None), "warn" if policy == "warn" else reply.decision, target
+            )
+            incidents.add(self.store, "block", block)
+        for reach in self.reaches if reply.decision != "block" else ():
+            tree = self.keeper.tree(reach.location)
+            window = self._window(tree, event, reach, time.time())
+            window.shown = self._shown(tree, reach)
+            windows.begin(tree, window)
+        return reply
+
+    def _missed_start(self, tree: Tree, event: ToolEvent, reach: Reach, since: float) -> Window:
+        window = self._window(tree, event, reach, max(since, time.time() - self.keeper.settings.windowSeconds))
+        window.missed = True
+        windows.begin(tree, window)
+        return window
+
+    def _end(self, tree: Tree, event: ToolEvent, reach: Reach | None) -> None:
+        now = self.late or time.time()
+        window = next(filter(self._is_call, tree.windows), None)
+        earlier = None if window or not reach else stored_windows.of_call(self.store, tree.name, self.agent)
+        if earlier and earlier.state is State.ABANDONED and earlier.power is not Power.BACKGROUND:
+            windows.close(tree, earlier, State.ENDED)
+        elif earlier and earlier.state is not State.CANCELLED:
+            return
+        if reach and not window:
+            since = now - event.duration_ms / 1000 - 1 if event.duration_ms is not None else self.last_heard
+            window = self._missed_start(tree, event, reach, earlier.ended or since if earlier else since)
+        if not window or (window.power is Power.BACKGROUND and event.background):
+            return
+        if event.duration_ms is not None and not (window.missed or window.power is Power.BACKGROUND):
+            window.ran_from = now - event.duration_ms / 1000
+        if self.late:
+            window.ended, window.late_end = self.late, True
+            self.keeper.ending.append((tree, window))
+            return
+        windows.close_all(tree, [window], State.ENDED, window.paths if window.power is Power.NAMED else [])
+        for path, id, span in window.shown or (self._shown(tree, reach) if reach and window.missed else ()):
+            if (version := versions.get(self.store, id)) and version.path == path:
+                sights.shown(tree, self.agent, version, span)
+        if (event.background or window.detaches) and window.power not in (Power.NONE, Power.BACKGROUND):
+            still_running = Window(
+                window.agent, window.tool, Power.BACKGROUND, time.time(), window.paths, window.command
+            )
+            windows.begin(tree, still_running)
+
+    def _notice(self, trees: Sequence[Tree], tell: bool) -> Reply:
+        lost = [item for tree in trees for item in losses.news(tree, self.agent)] if tell else []
+        changed = [item for tree in trees for item in sights.news(tree, self.agent, tell)]
+        requests = ["Restore it unless the user asked for this, and tell them."] * bool(lost)
+        requests += ["Keep these changes, and read a changed file again before you edit it."] * bool(changed)
+        room = self.keeper.settings.maxHumanDiffChars
+        return Reply(note=messages.compose(lost + changed, " ".join(requests), room) if requests else None)
+
+    def _is_left_open(self, window: Window) -> bool:
+        """A prompt or the end of a turn ends the session's calls, or its subagent's, but not background commands."""
+        whole_session = getattr(self.event, "event", "") == "session_end" and not self.agent.subagent
+        mine = (window.agent.tool, window.agent.session) == (self.agent.tool, self.agent.session)
+        before = window.started <= (self.late or time.time())
+        return (
+            mine
+            and before
+            and window.power is not Power.BACKGROUND
+            and (whole_session or window.agent.subagent == self.agent.subagent)
+        )
+
+    def answer(self) -> Reply:
+        event, kind = self.event, getattr(self.event, "event", "")
+        reached = {self.keeper.tree(reach.location).name: reach for reach in self.reaches}
+        trees = list(self.keeper.trees.values())
+        if isinstance(event, ToolEvent) and kind == "tool_start" and not self.late:
+            return self._start(event)
+        for tree in trees:
+            reach = reached.get(tree.name)
+            if isinstance(event, ToolEvent) and kind == "tool_end":
+                self._end(tree, event, reach)
+            elif isinstance(event, ToolEvent):
+                known = stored_windows.of_call(self.store, tree.name, self.agent)
+                if reach and not (known and known.started >= (self.late or 0)):
+                    self._missed_start(tree, event, reach, self.late or 0)
+            elif isinstance(event, CancelEvent):
+                if window := stored_windows.of_call(self.store, tree.name, self.agent):
+                    self._cancel(tree, next(filter(self._is_call, tree.windows), window))
+            else:
+                if kind != "context":
+                    windows.abandon(tree, self._is_left_open)
+                if not self.late:
+                    quick = tree.lookout.scan_seconds < _QUICK_SCAN_SECONDS
+                    tree.catch_up([], scan=kind == "prompt" and quick)
+                    self.keeper.to_scan |= {tree.name} if kind == "prompt" and not quick else set()
+        if self.late or kind not in ("prompt", "context", "tool_end"):
+            return Reply()
+        return self._notice(trees, getattr(event, "notices", True))
+
+    def _cancel(self, tree: Tree, window: Window) -> None:
+        if window.state is State.OPEN:
+            windows.close_all(tree, [window], State.CANCELLED, [])
+        elif window.state is State.ABANDONED:
+            windows.close(tree, window, State.CANCELLED)

@@ -1,0 +1,171 @@
+"""Finding human work that a window took away, and deciding whether that is cause for alarm."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from coedit.attribution import lines as text
+from coedit.attribution import messages
+from coedit.attribution.carry import Carried
+from coedit.attribution.marks import verdict_of
+from coedit.attribution.messages import Item
+from coedit.attribution.windows import State, Window
+from coedit.daemon import sights
+from coedit.git import state
+from coedit.git.disk import Kind
+from coedit.history.texts import blob_lines
+from coedit.results import Agent
+from coedit.store import losses, sessions, verdicts, versions
+from coedit.store.losses import Lost
+from coedit.store.versions import Version
+
+if TYPE_CHECKING:
+    from coedit.daemon.recorder import Change
+    from coedit.daemon.tree import Tree
+
+
+def _lines(tree: "Tree", id: int) -> Sequence[bytes]:
+    version = versions.get(tree.store, id)
+    return versions.body(tree.store, version).lines if version else ()
+
+
+def _without(indexes: Iterable[int], lines: Sequence[bytes], found: Counter[bytes]) -> list[int]:
+    """Those of the lines that are not among `found`, which is used up."""
+    rest = []
+    for index in indexes:
+        if found[line := text.key(lines[index])] > 0:
+            found[line] -= 1
+        else:
+            rest.append(index)
+    return rest
+
+
+def mend(tree: "Tree", path: str, old: Sequence[bytes], version: Version) -> None:
+    """Strike out whatever a new version has brought back."""
+    for lost in losses.of_path(tree.store, tree.name, path):
+        new, before = versions.body(tree.store, version).lines, _lines(tree, lost.before)
+        now, then = Counter(map(text.key, new)), Counter(map(text.key, old))
+        lost.lines = _without(lost.lines, before, now - then)
+        lost.revived = _without(lost.revived, _lines(tree, lost.after), then - now) if new else lost.revived
+        lost.respaced = [index for index in lost.respaced if before[index] not in new]
+        lost.whole &= getattr(versions.get(tree.store, lost.before), "content", None) != version.content
+        lost.path = version.path
+        if lost.size or lost.whole:
+            losses.save(tree.store, tree.name, lost)
+        else:
+            losses.close(tree.store, lost)
+
+
+def _was_seen(tree: "Tree", window: Window, before: Version, lines: Sequence[bytes]) -> bool:
+    sight = sights.current(tree, window.agent, before) if window.tool in ("edit", "write") else None
+    if not sight or not sight.opened:
+        return False
+    seen = set(map(text.fingerprint, sights.lines_of(tree, sight.seen)))
+    if sight.seen != before.content and not lines:
+        return False
+    return (seen if sight.only is None else seen.intersection(sight.only)).issuperset(map(text.fingerprint, lines))
+
+
+def _revived(change: "Change", carried: Carried, deleted: Counter[bytes]) -> list[int]:
+    """The deleted lines that have come back, rather than been written anew somewhere, with the blanks among them."""
+    new, found = change.reading.lines, []
+    written = {change.verdict, *change.ids.values()}
+    for hunk in carried.changes if deleted else ():
+        back = [index for index in hunk.new if verdict_of(carried.marks[index]) not in written]
+        real = set(back).difference(_without(back, new, deleted))
+        found += [index for index in back if index in real or (real and not text.has_content(new[index]))]
+    return found
+
+
+def _find(change: "Change", carried: Carried, version: Version, window: Window) -> Lost:
+    tree, before, old, new = change.tree, change.source, change.old.lines, change.reading.lines
+    work = tree.view().uncommitted(before, change.old)
+    lost = Lost(version.path, version.time, window.id, before.id, version.id)
+    if before.kind is not Kind.TEXT:
+        lost.whole = before is change.before and before.kind is not Kind.OPAQUE and work.has_human_work
+        lost.expected = _was_seen(tree, window, before, ())
+        return lost
+    human, removed = set(work.human_lines), text.removed(carried.changes)
+    moved = Counter(gone.prints[offset] for gone in carried.departures for offset in gone.arrived)
+    for index in (i for i in removed if i in human and i not in carried.rewrapped):
+        moved[line := text.fingerprint(old[index])] -= 1
+        lost.lines += [index] * (moved[line] < 0)
+    arrived = text.added(carried.changes)
+    lost.lines = _without(lost.lines, old, Counter(text.key(new[index]) for index in arrived))
+    deleted = Counter(text.key(work.base[index]) for index in work.human_deletions)
+    deleted -= Counter(text.key(old[index]) for index in removed)
+    lost.revived = _revived(change, carried, deleted)
+    if carried.exact is not carried.changes:
+        base, exact = set(work.base), set(text.removed(carried.exact))
+        pairs = enumerate(text.sources(carried.changes, len(new)))
+        lost.respaced = [i for j, i in pairs if i in human and i in exact and old[i] != new[j] and new[j] in base]
+    lost.expected = _was_seen(tree, window, before, [old[index] for index in lost.lines + lost.respaced])
+    return lost
+
+
+def record(change: "Change", carried: Carried, version: Version) -> None:
+    tree, before = change.tree, change.source
+    mend(tree, before.path, change.old.lines, version)
+    verdict = verdicts.get(tree.store, change.verdict)
+    window = next((window for window in change.windows if window.id == verdict.window), None)
+    if not window:
+        return
+    if verdict.named and sights.own_window(tree, verdict, window.agent) and verdict.action != "git":
+        sights.wrote(tree, window.agent, change.before, version)
+    reported = any(evidence.reported for evidence, id in change.ids.items() if id == change.verdict)
+    only_new_lines = (
+        before.kind is Kind.TEXT
+        and not version.removed
+        and all(verdict_of(carried.marks[index]) in version.verdicts for index in text.added(carried.exact))
+    )
+    if reported or only_new_lines or before.blob == tree.repo.blob_id(tree.head, before.path):
+        return
+    lost = _find(change, carried, version, window)
+    if lost.size or lost.whole:
+        losses.save(tree.store, tree.name, lost)
+
+
+def _unheld(tree: "Tree", lost: Lost, commits: Sequence[str]) -> bool:
+    """Whether any of it is in no stash and no commit, conflict markers aside."""
+    before = versions.get(tree.store, lost.before)
+    if not before:
+        return False
+    blobs = {tree.repo.blob_id(commit, before.path): commit for commit in commits}
+    if before.blob in blobs:
+        return False
+    lines = versions.body(tree.store, before).lines
+    held = [blob_lines(tree.repo, commit, before.path, tree.settings.maxFileBytes) for commit in blobs.values()]
+    keys, markers = {text.key(line) for each in held for line in each}, text.conflict_markers(lines)
+    missing = [i for i in lost.lines if i not in markers and text.key(lines[i]) and text.key(lines[i]) not in keys]
+    return bool(missing or lost.revived or lost.respaced or lost.whole)
+
+
+def review(tree: "Tree", window: Window) -> None:
+    """A window has closed. If it never ended, whoever took lines out of a file may well have been the human."""
+    for lost in losses.of_window(tree.store, window.id):
+        if window.state is State.CANCELLED:
+            losses.close(tree.store, lost)
+            continue
+        after = versions.get(tree.store, lost.after)
+        wiped = after is not None and after.blob in ("", tree.repo.blob_id(tree.head, lost.path))
+        if lost.alarm or lost.expected or not (window.state is State.ENDED or wiped):
+            continue
+        lost.alarm = _unheld(tree, lost, [*filter(None, [tree.head]), *tree.commits, *state.stashed(tree.repo)])
+        lost.untold = sessions.reader(window.agent) if lost.alarm else None
+        losses.save(tree.store, tree.name, lost)
+
+
+def news(tree: "Tree", reader: Agent) -> list[Item]:
+    sizes: Counter[str] = Counter()
+    for lost in losses.untold(tree.store, tree.name, sessions.reader(reader)):
+        sizes[lost.path] += lost.size
+        lost.untold = None
+        losses.save(tree.store, tree.name, lost)
+    items = []
+    for path, size in sizes.items():
+        count = f" ({messages.lines(size)})" if size else ""
+        argument = shlex.quote(f"./{path}" if path.startswith("-") else path) if path.isprintable() else "FILE"
+        items.append(Item(f"Uncommitted work in {messages.name(path)} that was not an agent's{count} was lost during your "
+                          f"tool call. This brings it back: coedit restore {argument}"))  # fmt: skip
+    return items

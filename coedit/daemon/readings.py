@@ -1,0 +1,139 @@
+"""Files as they are on disk, each with what is known of how it got that way."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from coedit.attribution.lines import split
+from coedit.attribution.windows import TRIM_SLACK, Evidence, Power, Window
+from coedit.daemon.lookout import Hint
+from coedit.git import disk, repo, state
+from coedit.git.diff import blob_id
+from coedit.git.disk import File, Kind
+from coedit.git.filters import Conversion
+from coedit.git.reflog import Move
+from coedit.store import versions
+from coedit.store.versions import Version
+
+if TYPE_CHECKING:
+    from coedit.daemon.tree import Tree
+
+_CLOCK_SLACK = 0.05
+"""File times come from a coarser clock than ours."""
+
+
+@dataclass
+class Reading:
+    path: str
+    file: File
+    blob: str
+    evidence: Evidence
+    before: Version | None
+    """The settled version that it differs from, if the path has one."""
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return split(self.file.data or b"") if self.file.kind is Kind.TEXT else []
+
+
+class Reader:
+    """One look at the tree."""
+
+    def __init__(self, tree: "Tree", moves: Sequence[Move] = ()) -> None:
+        self.tree, self.repo, self.moves, self.now = tree, tree.repo, moves, time.time()
+        self.heads = list(dict.fromkeys(move.new for move in reversed(moves) if not move.plain))[:20]
+        """The commits that git has brought into the tree since it was settled, latest first."""
+        self.windows = [w for w in tree.windows if w.ended is None or w.late_end or w.ended >= tree.looked]
+
+    @cached_property
+    def incoming(self) -> list[str]:
+        return state.incoming(self.repo)
+
+    @cached_property
+    def _index(self) -> dict[str, tuple[str, bool]]:
+        return self.repo.index()
+
+    @cached_property
+    def _copies(self) -> Counter[str]:
+        return Counter(blob for blob, _ in self._index.values())
+
+    @cached_property
+    def _sparse(self) -> bool:
+        return self.repo.config("core.sparsecheckout") is not None or os.path.exists(
+            f"{self.repo.location.git_dir}/info/sparse-checkout"
+        )
+
+    def _git_has_run_since(self, file: File) -> bool:
+        folder = self.repo.location.git_dir
+        try:
+            return os.path.exists(f"{folder}/index.lock") or os.stat(f"{folder}/index").st_mtime_ns >= file.changed
+        except FileNotFoundError:
+            return False
+
+    def _by_git(self, path: str, file: File, blob: str, hint: Hint) -> bool:
+        """Git makes a file anew from an object that it already has, and then writes its index."""
+        if self.heads and self.repo.blob_id(self.heads[0], path) == blob != self.repo.blob_id(self.tree.head, path):
+            return True
+        if not (blob and hint.recreated and self._git_has_run_since(file)):
+            return False
+        if file.changed <= state.merged_at(self.repo.location) and b"\n=======" in (file.data or b""):
+            return True
+        if not self.repo.has(blob):
+            return False
+        merged_at = state.merged_at(self.repo.location)
+        merged = file.changed <= merged_at or (self.tree.lookout.merged and not merged_at and not self.heads)
+        if not (merged or self.repo.written_at(blob) < file.changed):
+            return False
+        staged_here = self._index.get(path, ("", False))[0] == blob
+        return merged or blob == self.repo.blob_id(self.tree.head, path) or self._copies[blob] <= staged_here
+
+    def evidence(self, path: str, file: File | None = None, hint: Hint | None = None) -> Evidence:
+        around: list[Window] = [window for window in self.windows if window.covers(path)]
+        changed = file.changed / 1e9 if file and file.changed else self.now
+        shells = [window.started for window in around if window.power is not Power.NAMED]
+        lost_by_watcher = bool(hint and hint.scanned) and changed < self.tree.settled - _CLOCK_SLACK
+        after_its_end = any(w.late_end and w.ended and changed > w.ended + TRIM_SLACK / 5 for w in around)
+        return Evidence(
+            min(self.now, max(changed + _CLOCK_SLACK, *(window.started for window in around), self.tree.settled)),
+            tuple(window.id for window in around),
+            swap_file=bool(shells) and self.tree.lookout.swapped_since(path, min(shells)),
+            down=self.tree.down,
+            unplaced=(lost_by_watcher and not self.tree.down) or after_its_end,
+        )
+
+    def _blob(self, path: str, file: File) -> str:
+        filters = self.tree.filters
+        if file.kind is Kind.OPAQUE:
+            return (
+                file.content
+                if repo.status(self.repo.root, path)
+                else self.repo.blob_id(self.repo.head(), path) or file.content
+            )
+        if file.data is None or file.kind is Kind.LINK or filters.conversion(path) is Conversion.NONE:
+            return file.content
+        committed = self.repo.blob_id(self.tree.head, path)
+        old = self.repo.blob(committed, self.tree.settings.maxFileBytes) if committed else None
+        return blob_id(filters.clean(path, file.data, old))
+
+    def read(self, path: str, hint: Hint) -> Reading | None:
+        """None if the file is as it was when last settled, or as git has just checked it out."""
+        tree = self.tree
+        held_by_lfs = tree.filters.conversion(path) is Conversion.LFS
+        file = disk.read(self.repo.root, path, -1 if held_by_lfs else tree.settings.maxFileBytes)
+        before = versions.current(tree.store, tree.name, path)
+        if before and before.content == file.content:
+            return None
+        if file.kind is Kind.ABSENT and self._sparse and self._index.get(path, ("", False))[1]:
+            return None
+        blob = self._blob(path, file)
+        settled_as = self.heads[0] if self.heads else tree.head
+        if not before and blob == self.repo.blob_id(settled_as, path) == self.repo.blob_id(tree.new_head, path):
+            return None
+        evidence = self.evidence(path, file, hint)
+        named = any(window.power is Power.NAMED and window.covers(path) for window in self.windows)
+        by_git = not named and self._by_git(path, file, blob, hint)
+        return Reading(path, file, blob, replace(evidence, by_git=by_git), before)

@@ -1,0 +1,99 @@
+"""inotify, through watchfiles, with a barrier.
+
+One inotify queue reports events in order. So once a marker that we have just renamed is reported, so is every change
+made before it in the watched folders. That holds unless the queue overflowed, which watchfiles does not tell: it can
+only have happened if we were held up or flooded, and then the barrier says that it is unsure. Writes through a memory
+map, or through a hard link outside the tree, are not reported at all.
+"""
+
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Collection
+
+from watchfiles import Change
+from watchfiles._rust_notify import RustNotify
+
+_STALL_SECONDS = 1.0
+_FLOOD = 4000
+_MAX_LATER = 1000
+
+
+class Pulse:
+    """Counts the times that the whole process was held up. Some thread that never waits long must keep asking."""
+
+    def __init__(self) -> None:
+        self.last, self.count = time.monotonic(), 0
+
+    def stalls(self) -> int:
+        last, self.last = self.last, time.monotonic()
+        self.count += self.last - last > _STALL_SECONDS
+        return self.count
+
+
+PULSE = Pulse()
+
+
+class Watcher:
+    """Watches folders one by one, so that ignored trees cost nothing. Raises OSError or RuntimeError if it cannot."""
+
+    def __init__(self, private: str) -> None:
+        self.folder = tempfile.mkdtemp(dir=private)
+        self.marker, self.stalls = 0, PULSE.stalls()
+        self.first: RustNotify | None = None
+        self.later: RustNotify | None = None
+        self.later_folders: set[str] = set()
+        self.replaced: list[RustNotify] = []
+        os.mkdir(f"{self.folder}/0")
+
+    @property
+    def crowded(self) -> bool:
+        return len(self.later_folders) > _MAX_LATER
+
+    def _watch(self, folders: Collection[str]) -> RustNotify:
+        for attempt in range(20):
+            present = [folder for folder in folders if os.path.isdir(folder) and not os.path.islink(folder)]
+            try:
+                return RustNotify([self.folder, *present], False, False, 0, False, True)
+            except FileNotFoundError:
+                if all(map(os.path.isdir, present)) and attempt > 2:
+                    raise
+        raise FileNotFoundError("folders keep vanishing")
+
+    def add(self, folders: Collection[str]) -> None:
+        """A queue takes no more folders once made, so the later ones share a second queue that is made anew."""
+        if self.first is None:
+            self.first = self._watch(folders)
+            return
+        self.later_folders = {folder for folder in self.later_folders if os.path.isdir(folder)}.union(folders)
+        self.replaced += [self.later] if self.later else []
+        self.later = None
+        self.later = self._watch(self.later_folders)
+
+    def barrier(self) -> tuple[dict[str, bool], bool]:
+        """The paths touched since the last barrier, each with whether it was made or removed; and whether that is all."""
+        touched, sure = dict[str, bool](), True
+        self.marker += 1
+        marker = f"{self.folder}/{self.marker}"
+        os.rename(f"{self.folder}/{self.marker - 1}", marker)
+        for queue in filter(None, (self.first, self.later, *self.replaced)):
+            passed = False
+            while not passed:
+                events = queue.watch(0, 0, 1000, None)
+                if isinstance(events, str):
+                    sure = False
+                    break
+                for change, path in events:
+                    passed |= path == marker
+                    if not path.startswith(self.folder):
+                        touched[path] = touched.get(path, False) or change != Change.modified
+        while self.replaced:
+            self.replaced.pop().close()
+        stalls, self.stalls = self.stalls, PULSE.stalls()
+        return touched, sure and stalls == self.stalls and len(touched) < _FLOOD
+
+    def close(self) -> None:
+        for queue in filter(None, (self.first, self.later, *self.replaced)):
+            queue.close()
+        shutil.rmtree(self.folder, ignore_errors=True)

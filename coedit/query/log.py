@@ -1,0 +1,34 @@
+"""What has happened, change by change."""
+
+from coedit.git.diff import unified
+from coedit.git.disk import Kind
+from coedit.query.view import View
+from coedit.results import Change, Origin
+from coedit.store import versions, windows
+from coedit.store.versions import Version
+
+
+def _diff(view: View, version: Version) -> str:
+    before = versions.history(view.store, view.tree, version.path, before=version.id, limit=1)
+    if any(each.kind not in (Kind.TEXT, Kind.ABSENT) for each in (*before, version)):
+        return ""
+    old = versions.content(view.store, before[0].content) if before else None
+    return unified(old or b"", versions.content(view.store, version.content) or b"")
+
+
+def _change(view: View, version: Version, diffs: bool) -> Change:
+    if not version.verdicts:
+        return Change(version.id, version.time, version.path, Origin.UNCHANGED, None, "start", None, 0, 0)
+    verdict = view.authors.verdict(version.verdicts[0])
+    window = windows.get(view.store, verdict.window) if verdict.window else None
+    return Change(
+        version.id, version.time, version.path, verdict.origin, verdict.agent, verdict.action,
+        window.command if window else None, version.added, version.removed, _diff(view, version) if diffs else None,
+    )  # fmt: skip
+
+
+def changes(view: View, name: str, limit: int, diffs: bool) -> list[Change]:
+    """Of a file, a folder, or everything. A file's list reaches back to how it started, which `restore --to` takes."""
+    of_file = [v for v in versions.history(view.store, view.tree, name, limit=limit) if v.verdicts or v.content]
+    found = of_file[::-1] if any(v.verdicts for v in of_file) else versions.changes(view.store, view.tree, name, limit)
+    return [_change(view, version, diffs) for version in found]

@@ -1,0 +1,81 @@
+"""Uncommitted attribution, of one file and of all."""
+
+import os
+from collections import Counter
+
+from coedit.attribution.lines import display
+from coedit.errors import CoeditError
+from coedit.git.disk import Kind
+from coedit.git.filters import Conversion
+from coedit.query.view import View
+from coedit.results import FileLines, FileSummary, Line, Origin
+from coedit.store import versions
+from coedit.store.versions import Version
+
+_MAX_BLAMES = 50
+"""Each respaced or moved line of a commit takes `git blame`. Past this many files, a summary calls them unknown."""
+_summaries: dict[tuple[object, ...], FileSummary] = {}
+
+
+def _refuse(view: View, version: Version) -> None:
+    path, file = version.path, f"{view.repo.root}/{version.path}"
+    if os.path.isdir(file) and not os.path.islink(file):
+        raise CoeditError(f"{path or '.'} is a folder. Name a file, or none for a summary of every changed file.")
+    if version.kind is Kind.ABSENT:
+        raise CoeditError(f"{path} is not a regular file." if os.path.lexists(file) else f"{path} does not exist.")
+    if version.kind is Kind.LINK:
+        raise CoeditError(f"{path} is a symlink, so it has no lines. Name the file that it points to.")
+    if view.filters.conversion(path) is Conversion.LFS:
+        raise CoeditError(f"{path} is held by Git LFS, so its lines are not attributed.")
+    if version.kind is Kind.BINARY:
+        raise CoeditError(f"{path} is binary (it holds NUL bytes, as UTF-16 text does), so it has no lines.")
+    if version.kind is Kind.OPAQUE:
+        size, limit = os.lstat(file).st_size, view.settings.maxFileBytes
+        if size <= limit:
+            raise CoeditError(
+                f"{path} could not be read when it last changed. Check its permissions, and save it again."
+            )
+        raise CoeditError(
+            f"{path} is {size:,} bytes, over the limit of {limit:,}, so its lines are not attributed. "
+            f"Raise it with: coedit config maxFileBytes {size * 2}"
+        )
+
+
+def file_lines(view: View, path: str) -> FileLines:
+    recorded = versions.current(view.store, view.tree, path) if view.stored else None
+    if path and not recorded and not view.repo.holds(view.head, path) and view.repo.ignored([path]):
+        raise CoeditError(f"{path} is ignored by git, so coedit does not read it.")
+    version, body = view.file(path)
+    if version.kind is not Kind.TEXT or view.filters.conversion(path) is Conversion.LFS:
+        _refuse(view, version)
+    authors, lines = view.uncommitted(version, body).authors, []
+    for index, line in enumerate(body.lines):
+        author = authors.get(index)
+        facts = (author.agent, author.observed, author.time) if author else (None, False, None)
+        lines.append(Line(index + 1, author.origin if author else Origin.UNCHANGED, display(line), *facts))
+    return FileLines(path, lines)
+
+
+def _summary(view: View, version: Version) -> FileSummary:
+    work = view.uncommitted(version)
+    counts = Counter(author.origin for author in work.authors.values())
+    return FileSummary(
+        version.path,
+        "deleted" if version.kind is Kind.ABSENT else "modified" if work.in_head else "added",
+        {origin.value: counts[origin] for origin in (Origin.HUMAN, Origin.AGENT, Origin.BOTH, Origin.UNKNOWN)},
+        sum(len(hunk.old) for hunk in work.hunks),
+        sorted(origin.value for origin in work.origins),
+    )
+
+
+def summaries(view: View) -> list[FileSummary]:
+    """A footer asks for these after every event, so each is worked out once."""
+    global _summaries
+    view.authors.blames, found = _MAX_BLAMES, {}
+    stamp = view.location.git_dir, view.head, view.store.get("relabelled")
+    for version in versions.dirty(view.store, view.tree):
+        key = *stamp, version.id, version.time
+        if version.blob != view.repo.blob_id(view.head, version.path):
+            found[key] = _summaries.get(key) or _summary(view, version)
+    _summaries = {key: summary for key, summary in _summaries.items() if key[0] != stamp[0]} | found
+    return list(found.values())
