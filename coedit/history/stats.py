@@ -45,12 +45,12 @@ def counts(authors: Iterable[Author]) -> Counts:
     return {origin.value: found[origin] for origin in ORIGINS}
 
 
-def commits(repo: Repo, revisions: str | None = None) -> list[str]:
+def commits(repo: Repo, revisions: str | None = None, since: str | None = None) -> list[str]:
     """The commits of a range as `git log` reads it, newest first. With no range, the current branch's."""
     if revisions is None and repo.head() is None:
         return []
     try:
-        return repo.rev_list(revisions or "HEAD", options=["--topo-order"])
+        return repo.rev_list(revisions or "HEAD", options=["--topo-order", *([f"--since={since}"] if since else [])])
     except GitError:
         raise CoeditError(f"{revisions} is not a commit or a range here. Give one such as main..HEAD") from None
 

@@ -70,6 +70,7 @@ def test_nothing_to_count(world, repo):
     unborn = world.folder_at("unborn")
     unborn.git("init", "-q")
     assert unborn.coedit("stats") == repo.coedit("stats", "HEAD..HEAD") == "0 lines added in 0 commits\n"
+    assert repo.json("stats", "--since=2090-01-01")["added"] == counts()
 
 
 @pytest.mark.parametrize("command", ["stats", "show", "export"])

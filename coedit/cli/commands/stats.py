@@ -49,9 +49,10 @@ def _rows(stats: "Stats") -> Iterator[str]:
 
 @click.command()
 @click.argument("revisions", metavar="[RANGE]", required=False)
+@click.option("--since", metavar="DATE", help="Only commits after this, as in 2026-01-31 or '2 weeks ago'.")
 @click.option("--depth", type=click.IntRange(1), default=1, help="How many levels of folders to tell apart.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def command(revisions: str | None, depth: int, as_json: bool) -> None:
+def command(revisions: str | None, since: str | None, depth: int, as_json: bool) -> None:
     """Show shares of added lines by origin, agent, model, author and folder.
 
     RANGE is read as by `git log`, and is the current branch unless given. Lock files and those marked
@@ -60,7 +61,7 @@ def command(revisions: str | None, depth: int, as_json: bool) -> None:
     with history() as view:
         from coedit.history import stats
 
-        commits = with_progress(stats.commits(view.repo, revisions))
+        commits = with_progress(stats.commits(view.repo, revisions, since))
         result = stats.tally(
             view.repo, stats.written(view.repo, view.authors, commits, view.settings.maxFileBytes), depth
         )
