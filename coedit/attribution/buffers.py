@@ -25,7 +25,7 @@ class Buffer:
     time: float = 0
 
     def report(self, lines: Sequence[bytes], on_disk: Sequence[bytes], reload: bool) -> None:
-        """`reload` says that the text is some version's. Lines that the file has and the buffer lacked are not typing."""
+        """`reload` says that the text is some version's. Lines that came from the file are not typing."""
         before, self.lines = self.lines, lines
         present = set(map(text.key, lines))
         self.entered = {line: typed for line, typed in self.entered.items() if line in present}

@@ -124,7 +124,7 @@ def _destroyed(call: Call) -> list[Target]:
     name, words = (call.words or [""])[0], call.words[1:]
     arguments = parse_arguments(words, ("-t", "--target-directory", "-S") + (("-s",) if name == "truncate" else ()))
     operands, has = arguments.operands, arguments.has
-    onto, trees, files = list(call.overwrites), [], []
+    onto, trees, files = list(call.overwrites), list[str](), list[str]()
     if name in ("rm", "unlink", "shred") and not has("--help"):
         trees, files = (operands, []) if has("-r", "-R", "--recursive") else ([], operands)
     elif name == "truncate" or (name == "tee" and not has("-a", "--append")):

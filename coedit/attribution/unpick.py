@@ -40,7 +40,7 @@ class Weave:
     alive: list[Thread] = field(default_factory=list)
 
     def add(self, rows: Iterable[tuple[bytes, int, int]], chosen: Callable[[Sequence[bytes]], bool]) -> None:
-        """The next version, as lines with their marks and hands. `chosen` is given the lines that a stitch takes out."""
+        """The next version, as lines with marks and hands. `chosen` is given the lines that a stitch takes out."""
         new = [Thread(*row) for row in rows]
         changes = text.diff([thread.line for thread in self.alive], [thread.line for thread in new])
         for index, source in enumerate(text.sources(changes, len(new))):

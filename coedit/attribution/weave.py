@@ -27,7 +27,7 @@ def applied(
     dropped, inserted = set(), dict[int, list[bytes]]()
     for hunk in text.diff(old, new):
         dropped |= {position[index] for index in hunk.old if index in position}
-        at = position.get(hunk.old.start, None)
+        at = position.get(hunk.old.start)
         inserted.setdefault(place(between, hunk.old.start) if at is None else at, []).extend(
             new[index] for index in hunk.new if wanted(index)
         )

@@ -76,7 +76,7 @@ def _of_command(event: ToolEvent) -> list[Reach]:
     home = locations.find(event.cwd)
     effects = Effects(authors=True)
     if event.command is not None:
-        effects = read_command(event.command, event.cwd, os.path.expanduser("~"), home and home.root)
+        effects = read_command(event.command, event.cwd, os.path.expanduser("~"), home.root if home else None)
     reaches = _Reaches(Power.ANY if effects.authors else Power.MOVE if effects.moves else Power.NONE)
     for folder in (event.cwd, *map(unquoted, effects.folders)):
         reaches.at(folder)

@@ -6,20 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from coedit import locations
-from coedit.attribution import lines as text
 from coedit.attribution import messages
-from coedit.attribution.buffers import Buffer, same_text
-from coedit.attribution.declared import encoded, is_utf8
 from coedit.attribution.messages import Item
 from coedit.attribution.windows import Power, State, Window
 from coedit.daemon import calls, guard, losses, sights, windows
 from coedit.daemon.calls import Reach
 from coedit.daemon.recorder import baseline
 from coedit.daemon.tree import Tree
-from coedit.events import AgentEvent, CancelEvent, EditorEvent, PromptEvent, ToolEvent
-from coedit.git import disk
-from coedit.git.diff import blob_id
+from coedit.events import AgentEvent, CancelEvent, PromptEvent, ToolEvent
 from coedit.results import Agent, Block, Reply
 from coedit.store import incidents, secrets, sessions, versions
 from coedit.store import windows as stored_windows
@@ -32,36 +26,12 @@ COMMAND_CHARS = 500
 _QUICK_SCAN_SECONDS = 0.1
 
 
-def editor(keeper: "Keeper", event: EditorEvent) -> None:
-    absolute = os.path.realpath(os.path.join(event.cwd, event.path))
-    location = locations.find(absolute)
-    path = location.relative(absolute) if location and keeper.serves(location) else None
-    if not (location and path and (tree := keeper.tree(location)).tracks([path])):
-        return
-    data, limit = encoded(event.text or ""), keeper.settings.maxFileBytes
-    if event.text is None or len(data) > limit:
-        tree.catch_up([path])
-        tree.buffers.pop(path, None)
-        return
-    saved = disk.read(location.root, path, limit).data or b""
-    lines, on_disk = text.split(data), text.split(saved)
-    same = list(map(text.display, lines)) == list(map(text.display, on_disk))
-    same = same or (not is_utf8(saved) and same_text(lines, on_disk))
-    earlier = versions.history(tree.store, tree.name, path, limit=100)
-    forms = {blob_id(bom + form) for bom in (b"", text.BOM) for form in (data, data.replace(b"\n", b"\r\n"))}
-    reload = same or any(version.content in forms for version in (*earlier, *(d.file for d in tree.drafts.values())))
-    buffer = tree.buffers.setdefault(path, Buffer(on_disk))
-    if same and buffer.unsaved:
-        tree.catch_up([path])  # It has been saved, and the save is told from others by the buffer being unsaved.
-    buffer.report(lines, on_disk, reload)
-    buffer.pid, buffer.time = event.pid, time.time()
-
-
-class Turn:
+class Hearing:
     """One event of an agent's. `late` is when it happened, if it was missed then."""
 
     def __init__(self, keeper: "Keeper", event: AgentEvent, late: float | None = None) -> None:
         self.keeper, self.store, self.event, self.late = keeper, keeper.store, event, late
+        self.kind: str = vars(event)["event"]
         self.session = sessions.get(self.store, event.agent, event.session)
         self.last_heard, self.session.heard = self.session.heard, late or time.time()
         if isinstance(event, PromptEvent) and not event.subagent and not (late and self.session.prompted >= late):
@@ -77,9 +47,14 @@ class Turn:
         """Other repositories that should hear of this event."""
         sessions.save(self.store, event.agent, event.session, self.session)
         self.agent = Agent(
-            event.agent, event.session, event.model or (None if event.subagent else self.session.model), self.session.turn,
-            self.session.prompt if keeper.settings.promptExcerpts else None, getattr(event, "call", None), event.subagent,
-        )  # fmt: skip
+            event.agent,
+            event.session,
+            event.model if event.subagent else self.session.model,
+            self.session.turn,
+            self.session.prompt if keeper.settings.promptExcerpts else None,
+            getattr(event, "call", None),
+            event.subagent,
+        )
 
     def _is_call(self, window: Window) -> bool:
         return (sessions.reader(window.agent), window.agent.call) == (sessions.reader(self.agent), self.agent.call)
@@ -107,10 +82,8 @@ class Turn:
             elif reach.destroys:
                 items += guard.doomed(tree, self.agent, reach.destroys)
         if any(reach.disables for reach in self.reaches):
-            return [
-                *items,
-                Item("This command would switch off coedit's protection of the user's work."),
-            ], "Ask the user to run it."
+            items.append(Item("This command would switch off coedit's protection of the user's work."))
+            return items, "Ask the user to run it."
         return items, guard.KEEP if event.tool == "shell" else guard.MERGE
 
     def _start(self, event: ToolEvent) -> Reply:
@@ -185,7 +158,7 @@ class Turn:
 
     def _is_left_open(self, window: Window) -> bool:
         """A prompt or the end of a turn ends the session's calls, or its subagent's, but not background commands."""
-        whole_session = getattr(self.event, "event", "") == "session_end" and not self.agent.subagent
+        whole_session = self.kind == "session_end" and not self.agent.subagent
         mine = (window.agent.tool, window.agent.session) == (self.agent.tool, self.agent.session)
         before = window.started <= (self.late or time.time())
         return (
@@ -196,7 +169,7 @@ class Turn:
         )
 
     def answer(self) -> Reply:
-        event, kind = self.event, getattr(self.event, "event", "")
+        event, kind = self.event, self.kind
         reached = {self.keeper.tree(reach.location).name: reach for reach in self.reaches}
         trees = list(self.keeper.trees.values())
         if isinstance(event, ToolEvent) and kind == "tool_start" and not self.late:

@@ -34,7 +34,7 @@ class Keeper:
         self.failed = float("-inf")
         self.path = os.environ.get("PATH", "")
         """The PATH of the latest client, which is where the user's own git would find git-ai."""
-        self._turn, self._waiting, self._breathed = threading.Condition(threading.Lock()), set[int](), 0.0
+        self._lock, self._waiting, self._breathed = threading.Condition(threading.Lock()), set[int](), 0.0
         self._generation, self._settings_stat = 0, (0, 0, 0)
         try:
             self.store = Store.for_writing(location)
@@ -107,10 +107,10 @@ class Keeper:
             self.store.set("settings", asdict(self.settings))
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """The lock and a transaction. After a failure, what is in memory is rebuilt from what was committed."""
         self._waiting.add(threading.get_ident())
-        with self._turn:
+        with self._lock:
             self._waiting.discard(threading.get_ident())
             self._breathed, generation = time.monotonic(), self._generation
             try:
@@ -124,7 +124,7 @@ class Keeper:
                     self.store.db.commit()
                 raise
             finally:
-                self._turn.notify_all()
+                self._lock.notify_all()
 
     def _recover(self, error: BaseException) -> None:
         self._generation += 1
@@ -146,7 +146,7 @@ class Keeper:
         """Let other threads have the lock."""
         generation = self._generation
         self.store.db.commit()
-        self._turn.wait(seconds)
+        self._lock.wait(seconds)
         self._breathed = time.monotonic()
         if generation != self._generation:
             raise CoeditError("The daemon met a fault while this was under way. Try again, or run: coedit doctor")

@@ -75,6 +75,7 @@ def _tick(service: Service, stopping: threading.Event) -> None:
 def run(location: Location, ready: Callable[[], None], wait: float) -> bool:
     """Serve until told to stop, or until the repository is gone. False if another daemon has the lock."""
     umask = os.umask(0o077)
+    os.environ.pop("GIT_CONFIG_PARAMETERS", None)  # The `git -c` of whichever command's hook started the daemon.
     Repo(location)
     with ExitStack() as stack:
         try:
@@ -107,10 +108,10 @@ def run(location: Location, ready: Callable[[], None], wait: float) -> bool:
             PULSE.stalls()
         if _in_place(location, address):
             os.unlink(location.file("socket"))
-            with suppress(Exception), service.turn() as keeper:
+            with suppress(Exception), service.locked() as keeper:
                 for tree in list(keeper.trees.values()):
                     tree.catch_up()
-        with suppress(Exception), service.keeper.turn():
+        with suppress(Exception), service.keeper.locked():
             service.keeper.store.db.commit()
             service.keeper.store.db.close()
             stack.close()

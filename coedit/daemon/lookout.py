@@ -80,7 +80,7 @@ class Lookout:
 
     def _folders(self, tops: list[str]) -> list[str]:
         """These folders and those in them, without ignored trees and nested repositories."""
-        found, level = [], tops
+        found, level = list[str](), tops
         while level:
             ignored = self.ignored(filter(None, level))
             level, below = [f for f in level if not f or (f not in ignored and disk.reachable(self.root, f))], []

@@ -166,6 +166,6 @@ def news(tree: "Tree", reader: Agent) -> list[Item]:
     for path, size in sizes.items():
         count = f" ({messages.lines(size)})" if size else ""
         argument = shlex.quote(f"./{path}" if path.startswith("-") else path) if path.isprintable() else "FILE"
-        items.append(Item(f"Uncommitted work in {messages.name(path)} that was not an agent's{count} was lost during your "
-                          f"tool call. This brings it back: coedit restore {argument}"))  # fmt: skip
+        what = f"Uncommitted work in {messages.name(path)} that was not an agent's{count}"
+        items.append(Item(f"{what} was lost during your tool call. This brings it back: coedit restore {argument}"))
     return items

@@ -8,7 +8,7 @@ from typing import Any
 from coedit import hosts
 from coedit.attribution.windows import State
 from coedit.daemon import windows
-from coedit.daemon.events import Turn
+from coedit.daemon.events import Hearing
 from coedit.daemon.keeper import Keeper
 from coedit.errors import CoeditError
 from coedit.events import AgentEvent, parse
@@ -19,7 +19,7 @@ from coedit.store import incidents
 def hear(keeper: Keeper, host: str, payload: dict[str, Any], when: float, memory: dict[str, Any]) -> None:
     def send(value: dict[str, Any]) -> Reply:
         event = parse(value)
-        return Turn(keeper, event, late=when).answer() if isinstance(event, AgentEvent) else Reply()
+        return Hearing(keeper, event, late=when).answer() if isinstance(event, AgentEvent) else Reply()
 
     incidents.add(keeper.store, "missed", {"host": host, "why": "the daemon did not answer in time"})
     with suppress(CoeditError):

@@ -32,8 +32,6 @@ class Reading:
     file: File
     blob: str
     evidence: Evidence
-    before: Version | None
-    """The settled version that it differs from, if the path has one."""
 
     @cached_property
     def lines(self) -> list[bytes]:
@@ -74,9 +72,14 @@ class Reader:
         except FileNotFoundError:
             return False
 
+    def checked_out(self, path: str, blob: str) -> bool:
+        return bool(self.heads) and self.repo.blob_id(self.heads[0], path) == blob != self.repo.blob_id(
+            self.tree.head, path
+        )
+
     def _by_git(self, path: str, file: File, blob: str, hint: Hint) -> bool:
         """Git makes a file anew from an object that it already has, and then writes its index."""
-        if self.heads and self.repo.blob_id(self.heads[0], path) == blob != self.repo.blob_id(self.tree.head, path):
+        if self.checked_out(path, blob):
             return True
         if not (blob and hint.recreated and self._git_has_run_since(file)):
             return False
@@ -119,13 +122,36 @@ class Reader:
         old = self.repo.blob(committed, self.tree.settings.maxFileBytes) if committed else None
         return blob_id(filters.clean(path, file.data, old))
 
+    def _stat(self, path: str, version: Version) -> tuple[object, ...] | None:
+        """A same-size rewrite can keep its mtime, and a quick one its ctime too, so a recent file is always read."""
+        try:
+            found = os.lstat(f"{self.repo.root}/{path}")
+        except OSError:
+            return None
+        facts = version.id, found.st_ctime_ns, found.st_mtime_ns, found.st_ino, found.st_size
+        return facts if found.st_ctime < self.now - 2 else None
+
+    def read_all(self, hints: dict[str, Hint]) -> list[Reading]:
+        """A hint may be of a folder that has gone, so the files that it held are added to `hints`."""
+        tree = self.tree
+        for path in [path for path, hint in hints.items() if hint.recreated and not hint.scanned]:
+            inside = versions.paths_under(tree.store, tree.name, path) + self.repo.files_under(tree.head, path)
+            hints |= {each: Hint() for each in inside if each not in hints}
+        tracked = {path for path, hint in hints.items() if hint.tracked}
+        paths = sorted([*tracked, *tree.tracks(hints.keys() - tracked)])
+        tree.filters.learn(paths)
+        return [reading for path in paths if (reading := self.read(path, hints[path]))]
+
     def read(self, path: str, hint: Hint) -> Reading | None:
         """None if the file is as it was when last settled, or as git has just checked it out."""
         tree = self.tree
-        held_by_lfs = tree.filters.conversion(path) is Conversion.LFS
-        file = disk.read(self.repo.root, path, -1 if held_by_lfs else tree.settings.maxFileBytes)
         before = versions.current(tree.store, tree.name, path)
+        stat = self._stat(path, before) if before and hint.scanned else None
+        if stat and tree.stats.get(path) == stat:
+            return None
+        file = disk.read(self.repo.root, path, -1 if tree.held_by_lfs(path) else tree.settings.maxFileBytes)
         if before and before.content == file.content:
+            tree.stats |= {path: stat} if stat else {}
             return None
         if file.kind is Kind.ABSENT and self._sparse and self._index.get(path, ("", False))[1]:
             return None
@@ -136,4 +162,4 @@ class Reader:
         evidence = self.evidence(path, file, hint)
         named = any(window.power is Power.NAMED and window.covers(path) for window in self.windows)
         by_git = not named and self._by_git(path, file, blob, hint)
-        return Reading(path, file, blob, replace(evidence, by_git=by_git), before)
+        return Reading(path, file, blob, replace(evidence, by_git=by_git))

@@ -74,7 +74,7 @@ class Change:
         self.source = source or before
         self.old = versions.body(self.tree.store, self.source)
         self.buffer = self.tree.buffers.get(self.path)
-        self.windows = [window for window in reader.windows if window.id in reading.evidence.windows]
+        self.windows = [window for window in self.tree.windows if window.id in reading.evidence.windows]
         data = reading.file.data or b""
         self.declared = {w.id: Declared(w.new_text, data) for w in self.windows if w.new_text is not None}
         self.ids: dict[Evidence, int] = {}

@@ -11,7 +11,7 @@ from dataclasses import asdict
 from typing import Any
 
 from coedit import __version__, client, hosts, locations
-from coedit.daemon import events, missed, rewrite, windows
+from coedit.daemon import drafts, editors, events, missed, rewrite, windows
 from coedit.daemon.keeper import Keeper, Refusal
 from coedit.daemon.tree import Tree
 from coedit.errors import CoeditError
@@ -42,11 +42,11 @@ class Service:
         self.scanned: dict[str, float] = {}
 
     @contextmanager
-    def turn(self) -> Iterator[Keeper]:
-        """A turn at the store, once what was missed has been taken in."""
+    def locked(self) -> Iterator[Keeper]:
+        """The store and the trees, once what was missed has been taken in."""
         keeper = self.keeper
         try:
-            with keeper.turn():
+            with keeper.locked():
                 keeper.find_trees()
                 missed.take_in(keeper, self.memory)
                 for tree in list(keeper.trees.values()):
@@ -70,16 +70,16 @@ class Service:
         """Whatever goes wrong in recording an event, the agent carries on."""
         event, reply, elsewhere = parse(value), Reply(), list[str]()
         try:
-            with self.turn() as keeper:
+            with self.locked() as keeper:
                 if isinstance(event, EditorEvent):
-                    events.editor(keeper, event)
+                    editors.report(keeper, event)
                     found = locations.find(os.path.join(event.cwd, event.path))
                     elsewhere = [found.root] if found and found.installed and not keeper.serves(found) else []
                 elif gone():
                     raise HungUp
                 else:
-                    turn = events.Turn(keeper, event)
-                    reply, elsewhere = turn.answer(), turn.elsewhere
+                    hearing = events.Hearing(keeper, event)
+                    reply, elsewhere = hearing.answer(), hearing.elsewhere
         except HungUp:
             raise
         except Exception:
@@ -106,7 +106,7 @@ class Service:
         return Reply(max(reply.decision, other.decision, key=_RANK.index), reason, note)
 
     def late(self, value: Json) -> None:
-        with self.turn() as keeper:
+        with self.locked() as keeper:
             missed.hear(keeper, "generic", value, time.time() - client.EVENT_SECONDS, self.memory)
 
     def _hook(self, request: Json, gone: Callable[[], bool]) -> Json:
@@ -119,13 +119,13 @@ class Service:
         except HungUp:
             raise
         except CoeditError as error:
-            with self.turn() as keeper:
+            with self.locked() as keeper:
                 incidents.add(keeper.store, "missed", {"host": host, "why": str(error)})
             raise
 
     def sync(self, location: Location, scan: bool = False) -> Tree:
         try:
-            with self.turn() as keeper:
+            with self.locked() as keeper:
                 keeper.tree(location).catch_up(scan=scan)
                 return keeper.tree(location)
         except Exception as error:
@@ -145,7 +145,7 @@ class Service:
         except Exception as error:
             if not database.is_corruption(error):
                 raise
-            with suppress(Exception), self.turn():
+            with suppress(Exception), self.locked():
                 raise error
         return self._query(location, op, arguments)
 
@@ -165,7 +165,7 @@ class Service:
         return {"versions": dropped, "bytes": prune.size(keeper.store)}
 
     def _change(self, op: str, location: Location, request: Json) -> Json:
-        with self.turn() as keeper:
+        with self.locked() as keeper:
             tree = keeper.tree(location)
             if op == "apply":
                 rewrite.apply(tree, request["plan"], request["action"], self.umask)
@@ -209,7 +209,7 @@ class Service:
         roots = {name: tree.location.root for name, tree in list(keeper.trees.items()) if name in keeper.to_scan}
         keeper.to_scan = set()
         scans = {name: repo.status(root) for name, root in roots.items()}
-        with self.turn():
+        with self.locked():
             for name, tree in list(keeper.trees.items()):
                 if name in scans and not tree.busy:
                     tree.lookout.take_scan(scans[name])
@@ -217,7 +217,7 @@ class Service:
                 pause = 0 if tree.lookout.watcher else max(1.0, 200 * tree.lookout.scan_seconds)
                 if now - self.scanned.get(name, -pause) >= pause:
                     self.scanned[name] = now
-                    tree.tick()
+                    drafts.tick(tree)
             idle = not any(tree.busy or tree.windows for tree in keeper.trees.values())
             full = now - self.pruned > 60 and prune.size(keeper.store) > keeper.settings.maxStoreBytes * 1.2
             if (idle and now - self.pruned > _PRUNE_SECONDS) or full:

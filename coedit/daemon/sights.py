@@ -1,6 +1,7 @@
 """What each session has seen of each file, and telling it what others have changed since."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from coedit.attribution import lines as text
@@ -71,7 +72,8 @@ def _fold(tree: "Tree", sight: Sight, reader: Agent, old: Version, new: Version)
 
 
 def _of(version: Version) -> Sight:
-    return Sight(*[version.content] * 3, version.id, version.id, version.id, only=[], had=[version.content])
+    content, id = version.content, version.id
+    return Sight(content, content, content, id, id, id, only=[], had=[content])
 
 
 def current(tree: "Tree", reader: Agent, version: Version) -> Sight | None:
@@ -80,7 +82,7 @@ def current(tree: "Tree", reader: Agent, version: Version) -> Sight | None:
     if not sight or sight.folded_at >= version.id:
         return sight
     chain = versions.history(tree.store, tree.name, version.path, sight.folded_at - 1, version.id + 1, limit=500)
-    for old, new in zip(chain, chain[1:], strict=False):
+    for old, new in pairwise(chain):
         _fold(tree, sight, reader, old, new)
     sight.folded_at = version.id
     sight.seen_at = version.id if sight.vouched == version.content else sight.seen_at
@@ -134,9 +136,8 @@ def difference(tree: "Tree", reader: Agent, sight: Sight, name: str, version: Ve
     if sight.opened:
         return Item(f"{path} was changed by {who}.", unified(old, new, context=1))
     changes = text.diff(text.split(old), text.split(new))
-    return Item(
-        f"{path} was changed by {who}: {messages.lines(len(text.added(changes)))} added, {len(text.removed(changes))} removed."
-    )
+    added, removed = len(text.added(changes)), len(text.removed(changes))
+    return Item(f"{path} was changed by {who}: {messages.lines(added)} added, {removed} removed.")
 
 
 def news(tree: "Tree", reader: Agent, tell: bool) -> list[Item]:

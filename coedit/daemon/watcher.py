@@ -72,7 +72,7 @@ class Watcher:
         self.later = self._watch(self.later_folders)
 
     def barrier(self) -> tuple[dict[str, bool], bool]:
-        """The paths touched since the last barrier, each with whether it was made or removed; and whether that is all."""
+        """The paths touched since the last barrier, with whether each was made or removed; and whether that is all."""
         touched, sure = dict[str, bool](), True
         self.marker += 1
         marker = f"{self.folder}/{self.marker}"

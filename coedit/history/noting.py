@@ -170,7 +170,7 @@ def write_notes(repo: Repo, store: Store, attach: bool) -> None:
     waiting = commits.unnoted(store, repo.location.name)
     if not waiting:
         return
-    authors, tip, blobs = Authors(repo, store), repo.ref(notes.REF), {}
+    authors, tip, blobs = Authors(repo, store), repo.ref(notes.REF), dict[str, str]()
     public = cache(lambda mark: replace(authors.of_mark(mark), time=None))
     for commit in filter(None, map(repo.commit, waiting if attach else ())):
         record = commits.record(store, commit.id)

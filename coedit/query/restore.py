@@ -22,7 +22,7 @@ def _woven(now: list[Cell], lost: Lost, before: Body, after: Body) -> list[Cell]
     lines, old, wanted = [cell.line for cell in now], cells(before, put_in=True), set(lost.lines)
     revived, respaced = set(lost.revived), set(lost.respaced)
     dropped = {index for index, source in enumerate(text.matches(after.lines, lines)) if source in revived}
-    changes, result = text.align(before.lines, lines), []
+    changes, result = text.align(before.lines, lines), list[Cell]()
     inserted = {hunk.new.start: [old[index] for index in hunk.old if index in wanted] for hunk in changes}
     for index, source in enumerate(text.sources(changes, len(now))):
         result += inserted.get(index, ())

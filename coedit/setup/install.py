@@ -79,7 +79,8 @@ def install(location: Location, agents: Sequence[str], sync: bool, shared_hooks:
     for name in dict.fromkeys(agents):
         yield from hosts.install(name, location)
     if not agents and (found := hosts.detected(location)):
-        yield f"Found {', '.join(found)}. To wire {'them' if len(found) > 1 else 'it'}: coedit install {' '.join(f'--agent {name}' for name in found)}"
+        options = " ".join(f"--agent {name}" for name in found)
+        yield f"Found {', '.join(found)}. To wire {'them' if len(found) > 1 else 'it'}: coedit install {options}"
     elif not agents and not hosts.check(location):
         yield f"To wire your coding agent: coedit install --agent {'|'.join(hosts.NAMES)}"
 

@@ -28,7 +28,7 @@ def patterns() -> list[re.Pattern[str]]:
 
     for name in _PLUGINS:
         importlib.import_module(f"detect_secrets.plugins.{name}")
-    detectors = [kind() for kind in RegexBasedDetector.__subclasses__() if kind.__module__.split(".")[-1] in _PLUGINS]  # type: ignore[abstract]
+    detectors = [kind() for kind in RegexBasedDetector.__subclasses__() if kind.__module__.split(".")[-1] in _PLUGINS]
     return [*map(re.compile, _MORE), *(pattern for detector in detectors for pattern in detector.denylist)]
 
 
