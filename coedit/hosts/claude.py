@@ -62,7 +62,7 @@ def _parts(payload: Json) -> tools.Parts:
             return tools.write(given["file_path"], given["content"])
         case "Bash" | "Monitor" if "command" in given:
             return tools.shell(given["command"])
-    return [] if name in READ_ONLY else tools.other(name)
+    return [] if name in READ_ONLY else tools.other(name, given)
 
 
 def _after_tool(session: Session, payload: Json) -> None:

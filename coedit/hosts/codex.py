@@ -27,7 +27,7 @@ def _parts(payload: Json) -> tools.Parts:
             return tools.shell(payload["tool_input"]["command"])
         case "apply_patch":
             return tools.patch(payload["tool_input"]["command"])
-    return [] if name in READ_ONLY else tools.other(name)
+    return [] if name in READ_ONLY else tools.other(name, payload.get("tool_input"))
 
 
 def _drop_wrapper(session: Session, call: str) -> None:

@@ -36,7 +36,7 @@ def _parts(payload: Json) -> tools.Parts:
             return tools.write(path, *(given[key] for key in ("content", "contents") if key in given))
         case "Shell":
             return tools.shell(given["command"])
-    return [] if name in READ_ONLY else tools.other(name)
+    return [] if name in READ_ONLY else tools.other(name, given)
 
 
 def answer(payload: Json, send: Send, context: Context) -> Json:

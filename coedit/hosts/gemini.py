@@ -40,7 +40,7 @@ def _parts(payload: Json) -> tools.Parts:
             return tools.write(given["file_path"], given["content"])
         case "run_shell_command":
             return tools.shell(given["command"], payload["cwd"], given.get("dir_path"))
-    return [] if name in READ_ONLY else tools.other(name)
+    return [] if name in READ_ONLY else tools.other(name, given)
 
 
 def _call(session: Session, name: str, given: Json, ending: bool) -> str:

@@ -35,7 +35,7 @@ def _parts(payload: Json) -> tools.Parts:
             return tools.patch(given["patchText"])
         case "bash":
             return tools.shell(given["command"], payload["cwd"], given.get("workdir"))
-    return [] if name in READ_ONLY else tools.other(name)
+    return [] if name in READ_ONLY else tools.other(name, given)
 
 
 def answer(payload: Json, send: Send, context: Context) -> Json:

@@ -35,7 +35,7 @@ def _parts(payload: Json) -> tools.Parts:
             return tools.write(_path(given), given["content"])
         case "bash":
             return tools.shell(given["command"])
-    return [] if name in READ_ONLY else tools.other(name)
+    return [] if name in READ_ONLY else tools.other(name, given)
 
 
 def answer(payload: Json, send: Send, context: Context) -> Json:

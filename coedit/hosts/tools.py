@@ -12,6 +12,7 @@ Parts = list[Json]
 UNFAMILIAR: Parts = [{"tool": "other"}]
 """A known tool whose arguments are not as expected."""
 
+_PATH = re.compile(r"[^\0\n]{1,1000}")
 _HEADER = re.compile(r"\s*\*\*\* (Add File|Update File|Delete File|Move to): (.*\S)")
 
 
@@ -49,9 +50,12 @@ def shell(command: str, cwd: str = "", folder: str | None = None) -> Parts:
     return [{"tool": "shell", "command": command, **({"cwd": os.path.join(cwd, folder)} if folder else {})}]
 
 
-def other(name: str) -> Parts:
+def other(name: str, given: object = None) -> Parts:
     """A tool that coedit does not know may write anywhere. Its own tools, under any host's prefix, do not."""
-    return [] if name.endswith(("coedit_whose", "coedit_changes")) else [{"tool": "other"}]
+    if name.endswith(("coedit_whose", "coedit_changes")):
+        return []
+    named = [given.get(key) for key in ("path", "file_path", "filePath")] if isinstance(given, dict) else []
+    return [{"tool": "other", "paths": [path for path in named if isinstance(path, str) and _PATH.fullmatch(path)]}]
 
 
 def patch(text: str) -> Parts:

@@ -44,8 +44,14 @@ def test_a_session_is_told_guarded_and_credited(repo, kind):
 
 @every_host
 def test_a_tool_that_coedit_does_not_know_may_write(repo, kind):
-    kind(repo).call("mcp__files__put", {"name": "new"}, lambda: repo.write("new.py", code(2)))
+    kind(repo).call("mcp__files__put", {"path": ""}, lambda: repo.write("new.py", code(2)))
     assert repo.whose("new.py") == "AA"
+
+
+def test_a_file_that_an_unknown_tool_names_may_be_written_again(repo):
+    claude = Claude(repo)
+    claude.call("mcp__files__put", {"path": "new.py"}, lambda: repo.write("new.py", code(2)))
+    assert claude.call("Write", {"file_path": "new.py", "content": ""}) == {}
 
 
 @every_host
