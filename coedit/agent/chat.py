@@ -68,6 +68,7 @@ class Chat:
     def __init__(self, project: Project, options: Options) -> None:
         self.project, self.options, self.screen = project, options, Screen()
         self.can_ask = sys.stdin.isatty() and sys.stderr.isatty() and not options.as_json
+        self._asked_about: str | None = None
 
     def _editor(self, words: list[str]) -> PromptSession[str]:
         completer = WordCompleter(words, sentence=True)
@@ -93,6 +94,7 @@ class Chat:
         heading = "Allow the agent to" if question.kind == "permission" else "The overwrite guard stopped this:"
         self.screen.say(f"{heading} {question.subject}" + "?" * (question.kind == "permission"), fg="yellow", bold=True)
         self.screen.quote(question.detail)
+        self._asked_about = question.detail or None
         try:
             return question.choices[await self._choose(_CHOICES[question.kind])]
         except EOFError:
@@ -147,7 +149,9 @@ class Chat:
                 async for event in run:
                     if self.options.as_json:
                         click.echo(json.dumps(_as_json(event)))
-                    if not self.options.as_json or isinstance(event, events.Error):
+                    if isinstance(event, events.ToolExecutionEnd) and event.result == self._asked_about:
+                        self.screen.say(f"✗ {event.tool}: the model is told to re-read and merge", fg="red")
+                    elif not self.options.as_json or isinstance(event, events.Error):
                         self.screen.show(event)
                     if isinstance(event, events.AgentEnd):
                         status = _EXIT_STATUS[event.outcome]

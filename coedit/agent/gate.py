@@ -1,7 +1,6 @@
 """What every tool call passes through: the user's permission, then a window in the daemon."""
 
 import asyncio
-import time
 import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -16,6 +15,7 @@ from coedit.agent.jobs import Job
 from coedit.agent.link import Link
 from coedit.agent.permissions import Policy, Verdict
 from coedit.agent.project import Project
+from coedit.results import Reply
 
 
 def refuse_if_denied(verdict: Verdict, subject: str) -> None:
@@ -60,31 +60,36 @@ class Gate:
             await self.link.send("tool_cancel", call=call)
         return reply.reason if reply.decision == "block" else None
 
-    @asynccontextmanager
-    async def window(self, subject: str, **fields: Any) -> AsyncIterator[dict[str, Any]]:
-        """Run the body inside a window, if the guard lets it. Yields the fields that `tool_end` will carry."""
+    async def _start(self, fields: dict[str, Any], agreed: str | None) -> Reply:
+        """Leaves a window open only if the guard allows the call, or objects to no more than the user `agreed` to."""
         fields["call"] = uuid.uuid4().hex  # Some servers give every call the same id.
+        reply = Reply("ask")
         try:
             reply = await self.link.send("tool_start", can_ask=self.ask is not None, **fields)
+            reply = Reply() if reply.decision == "ask" and reply.reason == agreed else reply
+            return reply
+        finally:
+            if reply.decision == "ask":
+                await self.link.send("tool_cancel", call=fields["call"])
+
+    @asynccontextmanager
+    async def window(self, subject: str, **fields: Any) -> AsyncIterator[dict[str, Any]]:
+        """Run the body inside a window, if the guard lets it. Yields the fields that `tool_end` will carry.
+
+        No window is open during a question, so what the user saves meanwhile is theirs, and is guarded in its turn.
+        """
+        agreed = None
+        while (reply := await self._start(fields, agreed)).decision != "allow":
+            reason, answer = reply.reason or "coedit stopped this call.", "merge"
             if reply.decision == "ask" and self.ask:
-                answer = await self.ask(
-                    Question("overwrite", subject, reply.reason or "", ("merge", "allow", "cancel"))
-                )
-                if answer == "cancel":
-                    self.stop()
-                    await asyncio.sleep(0)
-                    raise ToolFailed("The user cancelled this call.")
-                if answer != "allow":
-                    raise ToolFailed(reply.reason or "The file has changed. Read it again and merge.")
-        except BaseException:
-            self.link.post("tool_cancel", call=fields["call"])
-            raise
-        if reply.decision == "block":
-            raise ToolFailed(reply.reason or "coedit blocked this call.")
-        began = time.monotonic()
+                answer = await self.ask(Question("overwrite", subject, reason, ("merge", "allow", "cancel")))
+            if answer == "cancel":
+                self.stop()
+                await asyncio.sleep(0)
+            if answer != "allow":
+                raise ToolFailed(reason)
+            agreed = reply.reason
         try:
             yield fields
         finally:
-            # What the user saved while the guard's question was open is not this call's doing.
-            trim = {"duration_ms": (time.monotonic() - began) * 1000} if reply.decision == "ask" else {}
-            await self.link.send("tool_end", **fields, **trim)
+            await self.link.send("tool_end", **fields)

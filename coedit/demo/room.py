@@ -32,7 +32,7 @@ def _environment(top: Path) -> dict[str, str]:
     (home / ".gitconfig").write_text(_GIT_CONFIG)
     (home / "bin/coedit").write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join(_COEDIT)} "$@"\n'))
     (home / "bin/coedit").chmod(0o755)
-    for program in ("git", "bash"):
+    for program in ("git", "bash", "sh", "head"):
         _link(program, home / "bin")
     # With git-ai on PATH, coedit would leave the note to it.
     others = [place for place in os.get_exec_path() if os.path.isabs(place) and not shutil.which("git-ai", path=place)]

@@ -10,7 +10,7 @@ FILES = {
     "  return sum;\n}\n",
     "b.js": 'export const labels = {\n  cart: "Your cart",\n};\n',
 }
-FILES["labels.sh"] = f"echo '{FILES['b.js']}export default labels;' > b.js\n"
+FILES["labels.sh"] = f"echo '{FILES['b.js']}export default labels;' > b.js && echo 'Wrote b.js'\n"
 EARLIER = "// Prices are in cents.\n"
 YOUR_CHECK = '  if (!items) throw new Error("no cart");\n'
 YOUR_LABEL = '  empty: "Nothing here yet",\n'
@@ -50,7 +50,7 @@ async def _edit_together(stage: Stage) -> None:
 
 async def _lose_and_restore(stage: Stage) -> None:
     await stage.scene("Its shell command wipes out your line, and coedit brings it back")
-    await stage.model("Last, I'll regenerate the labels.", "bash", command="bash labels.sh")
+    await stage.model("Last, I'll regenerate the labels.", "bash", command="sh labels.sh")
     expect(YOUR_LABEL not in (stage.root / "b.js").read_text(), "the script to overwrite b.js")
     last = await stage.model("The tax is in, but my script overwrote your line in b.js.")
     expect("b.js" in last.told, "the model to be told of the loss")
@@ -75,13 +75,12 @@ async def _whose(stage: Stage) -> None:
 async def _commit(stage: Stage) -> None:
     await stage.scene("A plain git commit gets a Git AI note")
     stage.shell("git commit -qam 'Add tax'")
-    attested = stage.shell("git notes --ref=ai show").partition("\n---\n")[0]
+    attested = stage.shell("git notes --ref=ai show | head -n 17").partition("\n---\n")[0]
     expect("a.js" in attested and "b.js" in attested, "the note to name the agent's lines")
 
 
 async def play(root: Path) -> None:
     stage = Stage(root)
-    stage.screen.say("The model's words and your saves are scripted. Everything else is coedit at work.", dim=True)
     async with stage.agent:
         for act in (_install, _edit_together, _lose_and_restore, _whose, _commit):
             await act(stage)

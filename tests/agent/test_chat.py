@@ -49,8 +49,9 @@ def test_a_chat_asks_guards_and_shows_whose(repo, provider):
         screen.answer("(Enter: r)", "")
         screen.answer("(Enter: n)", "y")
         screen.expect(LAST_WORDS)
-        screen.expect("agent 1")
+        screen.expect("✍")
         assert '"hello"' in provider.requests[0] and "● read a.py" in screen.text
+        assert "write: the model is told to re-read" in screen.text
         assert (repo.whose("a.py"), repo.whose("f.py")) == ("H.....", "A")
         screen.answer(">", "/whose f.py")
         screen.expect("🟪")

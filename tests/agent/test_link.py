@@ -18,7 +18,7 @@ def test_every_way_of_writing_is_the_agents(repo):
     steps = [read("a.py"), call("multi_edit", path="a.py", edits=chained), call("apply_patch", patch=patch)]
     steps += [write("new.py", third), bash("echo 'by = shell()' > sh.py"), call("stamp"), call("delete", path="b.py")]
     run = Run(repo, *steps, call("coedit_whose", path="a.py"), prompt="Do it all", tools=[stamp], session="s1")
-    assert not any(run.failed)
+    assert not any(run.failed), run.results
     assert [repo.whose(name) for name in ("a.py", "new.py", "sh.py", "custom.py")] == [".A...A", "A", "A", "A"]
     assert repo.status().files == {"human": 0, "agent": 5, "unknown": 0}
     agent = repo.lines("new.py")[0].agent
@@ -72,6 +72,29 @@ def test_a_save_while_a_question_is_open_is_the_humans(repo, kind):
     run = Run(repo, bash(command), answers=[save_and_allow], mode=mode)
     assert [question.kind for question in run.questions] == [kind]
     assert repo.whose("b.py") == "H....."
+
+
+def test_allowing_one_overwrite_does_not_allow_a_save_made_meanwhile(repo):
+    first, second = code(2)
+
+    def save_and_allow():
+        repo.insert("a.py", 0, [second])
+        return "allow"
+
+    steps = read("a.py"), lambda: repo.insert("a.py", 0, [first]), write("a.py")
+    run = Run(repo, *steps, answers=[save_and_allow, "merge"])
+    assert second in run.questions[1].detail and repo.whose("a.py") == "HH....."
+
+
+def test_edits_of_files_as_people_save_them_are_the_agents(repo):
+    files = {"bom": b"\xef\xbb\xbfone = 1\r\ntwo = 2\r\n", "latin": b"one = 'caf\xe9'\ntwo = 2"}
+    for name, data in files.items():
+        (repo.root / name).write_bytes(data)
+    repo.commit()
+    steps = [step for name in files for step in (read(name), edit(name, "one", "first"), edit(name, "two = 2", ""))]
+    assert not any(Run(repo, *steps).failed)
+    assert [repo.whose(name)[0] for name in files] == ["A", "A"]
+    assert repo.status().files == {"human": 0, "agent": 2, "unknown": 0}
 
 
 def test_what_is_saved_after_a_background_job_is_the_humans_again(repo):

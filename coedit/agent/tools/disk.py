@@ -102,12 +102,7 @@ def _preview(name: str, path: Path, data: bytes | None, encoding: str) -> str:
 
 
 async def change(
-    gate: Gate,
-    tool: str,
-    files: Mapping[Path, Access],
-    new_text: list[str],
-    plan: Callable[[], Contents],
-    encoding: str,
+    gate: Gate, tool: str, files: Mapping[Path, Access], plan: Callable[[], Contents], encoding: str
 ) -> str:
     """Make a change. `plan` works it out from the disk: once to show the user, and afresh inside the window."""
     target = {path: real(path.parent) / path.name if how == "delete" else real(path) for path, how in files.items()}
@@ -115,7 +110,7 @@ async def change(
     verdict = strictest(gate.policy.file(how, path) for path, how in files.items())
     refuse_if_denied(verdict, subject)
     gate.touched.update(target.values())
-    fields = {"tool": tool, "paths": [str(path) for path in target.values()], "new_text": new_text}
+    fields = {"tool": tool, "paths": [str(path) for path in target.values()]}
     try:
         contents = plan()
     except ToolFailed as failure:
@@ -127,6 +122,7 @@ async def change(
     if gate.dry_run:
         return f"Dry run, so nothing was changed. This would {subject}.\n{preview}"
     await gate.permit(verdict, subject, preview)
-    async with gate.window(subject, **fields):
+    new_text = [(data or b"").decode(encoding, "replace") for data in contents.values()]
+    async with gate.window(subject, new_text=new_text, **fields):
         _save({target[path]: data for path, data in plan().items()})
     return f"Done: {subject}."

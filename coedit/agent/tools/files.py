@@ -92,7 +92,7 @@ async def write(ctx: RunContext[Gate], path: PathName, content: str, encoding: E
         old = disk.load_text(file, encoding) if file.exists() else ""
         return {file: disk.encoded(file, old, text.rewritten(old, content), encoding)}
 
-    return await disk.change(ctx.deps, "write", {file: "edit"}, [content], plan, encoding)
+    return await disk.change(ctx.deps, "write", {file: "edit"}, plan, encoding)
 
 
 async def multi_edit(
@@ -114,7 +114,7 @@ async def multi_edit(
                 raise ToolFailed(which + failure.message) from None
         return {file: disk.encoded(file, old, new, encoding)}
 
-    return await disk.change(ctx.deps, "edit", {file: "edit"}, [step.new_text for step in edits], plan, encoding)
+    return await disk.change(ctx.deps, "edit", {file: "edit"}, plan, encoding)
 
 
 async def edit(
@@ -133,4 +133,4 @@ async def delete(ctx: RunContext[Gate], path: PathName) -> str:
             raise ToolFailed(f"{path} is {'a folder' if file.is_dir() else 'not a file'}.")
         return {file: None}
 
-    return await disk.change(ctx.deps, "write", {file: "delete"}, [""], plan, "utf-8")
+    return await disk.change(ctx.deps, "write", {file: "delete"}, plan, "utf-8")

@@ -95,5 +95,4 @@ async def apply_patch(ctx: RunContext[Gate], patch: str, encoding: Encoding = "u
             contents[path] = None if how == "delete" else disk.encoded(path, old, new, encoding)
         return contents
 
-    new_text = ["".join(line.value for line in hunk.target_lines()) for hunks in parsed for hunk in hunks]
-    return await disk.change(ctx.deps, "edit", files, new_text, plan, encoding)
+    return await disk.change(ctx.deps, "edit", files, plan, encoding)

@@ -16,6 +16,7 @@ def command(keep: bool) -> None:
 
     from coedit.demo.room import room
 
+    click.echo("The model's words and your saves are scripted. Everything else is coedit at work.")
     for number in (signal.SIGTERM, signal.SIGHUP):  # Clean up as after Ctrl-C.
         signal.signal(number, signal.default_int_handler)
     with room(keep) as root:
