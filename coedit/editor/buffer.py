@@ -13,7 +13,7 @@ from coedit.errors import CoeditError, Unreachable
 from coedit.git.blame import BlameOptions
 from coedit.locations import Location
 from coedit.query.blame import blame_file
-from coedit.results import FileLines, Line, Status
+from coedit.results import FileLines, FileSummary, Line, Status
 
 
 def _ask(location: Location, op: str, **arguments: Any) -> dict[str, Any]:
@@ -48,13 +48,17 @@ class Buffer(TextDocument):
         name = location.relative(self.file) if location and location.installed else None
         return (location, name) if location and name else None
 
+    def summary(self) -> FileSummary | None:
+        found, changed = self.find(), self.status.changed if self.status else []
+        return next((file for file in changed if found and file.path == found[1]), None)
+
     def placed(self) -> list[Line | None]:
         """The saved line that each line is. Empty where coedit gives the file no lines. May wait for the daemon."""
         found = self.find()
         if not found or not os.path.isfile(self.file):
             return []
-        stat, changed = os.stat(self.file), self.status.changed if self.status else []
-        stamp = (stat.st_ino, stat.st_size, stat.st_ctime_ns, [file for file in changed if file.path == found[1]])
+        stat = os.stat(self.file)
+        stamp = (stat.st_ino, stat.st_size, stat.st_ctime_ns, self.summary())  # Late evidence changes only the last.
         if stamp != self._stamp:
             try:
                 self._saved = FileLines.from_json(_ask(found[0], "whose", path=found[1])).lines

@@ -22,10 +22,9 @@ def _edits(old: list[bytes], new: list[bytes], buffer: Sequence[str], where: dic
     for hunk in text.diff(old, new):
         if any(index not in where for index in hunk.old):
             raise CoeditError("Those lines differ from the saved file. Save or reload it first.")
-        try:
-            back = "".join(new[index].decode("utf-8-sig").rstrip("\r\n") + ending for index in hunk.new)
-        except UnicodeError:
-            raise CoeditError("The lines to bring back are not UTF-8. Save, and run: coedit revert") from None
+        back = "".join(text.display(new[index]) + ending for index in hunk.new)
+        if "\ufffd" in back + "".join(text.display(old[index]) for index in hunk.old):
+            raise CoeditError("Those lines are not UTF-8. Save the file, and run: coedit revert")
         after = max((line + 1 for index, line in where.items() if index < hunk.old.start), default=0)
         at = where[hunk.old.start] if hunk.old else after
         if back and at and not buffer[at - 1].endswith("\n"):

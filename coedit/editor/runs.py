@@ -1,5 +1,6 @@
 """Lays the saved file's origins over a buffer that may have moved on. Lines are counted from 0, as editors do."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -24,9 +25,10 @@ class Run(NamedTuple):
 
 def sources(saved: Sequence[str], buffer: Sequence[str]) -> list[int]:
     """For each line of the buffer, the saved line that it is, or -1."""
-    # Only the editor knows the encoding of a file that is not UTF-8, so there the ASCII has to do.
-    encoding = "ascii" if any("\ufffd" in line for line in saved) else "utf-8"
-    old, new = ([line.rstrip("\r\n").encode(encoding, "ignore") for line in lines] for lines in (saved, buffer))
+    if any("\ufffd" in line for line in saved):
+        # Only the editor knows the file's encoding. All that is sure is a line's start, up to its first other byte.
+        saved, buffer = ([re.sub("[^\0-\x7f].*", "?", line) for line in lines] for lines in (saved, buffer))
+    old, new = ([line.rstrip("\r\n").encode(errors="replace") for line in lines] for lines in (saved, buffer))
     return matches(old, new)
 
 

@@ -37,8 +37,8 @@ class Server(LanguageServer):
         """The client draws markers itself, from `coedit/runs`."""
 
     def report(self, uri: str, closed: bool = False) -> None:
-        buffer = self.buffers[uri]
-        if buffer.find():
+        buffer = self.buffers.get(uri)
+        if buffer and buffer.find():
             self.sensor.report(buffer.file, None if closed else buffer.source)
         self.changed.set()
 
@@ -69,7 +69,7 @@ async def _poll() -> None:
         if found and found[0].root not in statuses:
             statuses[found[0].root] = await asyncio.to_thread(status, found[0])
         before, buffer.status = buffer.status, statuses[found[0].root] if found else None
-        if buffer.status and (not before or before.daemon.pid != buffer.status.daemon.pid) and uri in server.buffers:
+        if buffer.status and (not before or before.daemon.pid != buffer.status.daemon.pid):
             server.report(uri)
     server.next_poll = time.monotonic() + min(max(POLL_SECONDS, 20 * (time.monotonic() - began)), 5 * POLL_SECONDS)
 
@@ -129,16 +129,16 @@ async def will_save(_: lsp.WillSaveTextDocumentParams) -> list[lsp.TextEdit]:
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
-def did_save(_: lsp.DidSaveTextDocumentParams) -> None:
+def did_save(params: lsp.DidSaveTextDocumentParams) -> None:
+    """The report has the daemon take in the save now, before the next keystroke changes the line."""
     server.next_poll = 0
-    server.changed.set()
+    server.report(params.text_document.uri)
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
 def did_close(params: lsp.DidCloseTextDocumentParams) -> None:
-    if params.text_document.uri in server.buffers:
-        server.report(params.text_document.uri, closed=True)
-        del server.buffers[params.text_document.uri]
+    server.report(params.text_document.uri, closed=True)
+    server.buffers.pop(params.text_document.uri, None)
 
 
 @server.feature(lsp.TEXT_DOCUMENT_HOVER)
@@ -176,10 +176,14 @@ async def actions(params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
     uri, start, end = params.text_document.uri, params.range.start, params.range.end
     last = max(start.line, end.line - (end.character == 0))
     found = [run for run in await _runs(uri, lsp.Range(start, lsp.Position(last, 0))) if run.by_agent]
-    if not found:
-        return []
-    span = [found[0].first, found[0].last] if last == start.line else [start.line, last]
-    offers = {"Revert the agent's change": span, "Revert all the agent's changes in this file": []}
+    offers = {}
+    if found:
+        offers["Revert the agent's change"] = [*found[0][:2]] if last == start.line else [start.line, last]
+    # A deletion leaves no line to stand on. Yet unasked, an offer on every line would only be a light bulb in the way.
+    summary = server.buffers[uri].summary() if uri in server.buffers else None
+    asked = params.context.trigger_kind != lsp.CodeActionTriggerKind.Automatic
+    if found or (asked and summary and Origin.AGENT in summary.origins):
+        offers["Revert all the agent's changes in this file"] = []
     return [
         lsp.CodeAction(title, _KIND, command=lsp.Command(title, "coedit.revert", arguments=[uri, *lines]))
         for title, lines in offers.items()

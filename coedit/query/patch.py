@@ -22,14 +22,24 @@ from coedit.query.view import View
 
 _INDEX = re.compile(r"^index [0-9a-f]+\.\.([0-9a-f]{4,40})\b", re.MULTILINE)
 _COMMIT = re.compile(r"(?:commit|From) ([0-9a-f]{7,40})\b")
+_NO_LINES = re.compile(r"^(index \S+|new file mode|new mode) 1[26]0000$", re.MULTILINE)  # Symlinks and submodules.
+# unidiff splits `diff --git` at the wrong space of some names. Without git's own lines, it reads the name from `+++`.
+_GIT_ONLY = ("diff --git ", "new file mode ", "deleted file mode ", "GIT binary patch")
+
+
+class Part(NamedTuple):
+    """The rows of one file."""
+
+    header: range
+    hunks: list[range]
 
 
 class Annotated(NamedTuple):
     rows: list[str]
     """The patch's lines, without their ends."""
-    files: list[PatchedFile]
+    files: list[Part]
     authors: dict[int, Author]
-    """For each added line, by its number in the patch, from 1."""
+    """For each added line, by its index in `rows`."""
 
 
 def count_revisions(view: View, words: Sequence[str]) -> int:
@@ -83,10 +93,11 @@ def _fits(file: PatchedFile, lines: Sequence[bytes]) -> bool:
     )
 
 
-def _authors(view: View, file: PatchedFile, path: str, named: str | None, added: list[int]) -> dict[int, Author] | None:
-    """None if the patch's version of the file is nowhere to be found."""
+def _authors(
+    view: View, file: PatchedFile, id: str, path: str, named: str | None, added: list[int]
+) -> dict[int, Author] | None:
+    """None if the patch's version of the file is nowhere to be found. `id` starts its blob's id, or is empty."""
     repo, limit = view.repo, view.settings.maxFileBytes
-    id = found[1] if (found := _INDEX.search(str(file.patch_info or ""))) else ""
 
     def committed(commit: str | None) -> bool:
         entry = repo.entry(commit, path)
@@ -115,29 +126,35 @@ def _authors(view: View, file: PatchedFile, path: str, named: str | None, added:
 
 
 def _parse(rows: list[str]) -> list[PatchedFile]:
+    """The files that have hunks."""
     if any(row.startswith(("diff --cc ", "diff --combined ")) for row in rows):
         raise CoeditError("The patch is a merge's combined diff. Compare with one side, as in: git diff HEAD")
     try:
-        files = list(PatchSet(f"{row}\n" for row in rows))
+        files = PatchSet("#\n" if row.startswith(_GIT_ONLY) else f"{row}\n" for row in rows)
     except UnidiffParseError as error:
         raise CoeditError(f"The patch cannot be read ({str(error).strip():.80}). Give a whole unified diff.") from None
-    if not files and any(map(str.strip, rows)):
+    if not files and any(map(str.strip, rows)) and not any(row.startswith(_GIT_ONLY) for row in rows):
         raise CoeditError("The input holds no unified diff in UTF-8. Try: git diff | coedit diff -")
-    return files
+    return [file for file in files if file]
 
 
 def annotate(view: View, source: str, commit: str | None = None) -> Annotated:
     """`commit` is the new side. Without it, `git show`, `git log -p` and `git format-patch` name theirs."""
     rows = [row.removesuffix("\r") for row in source.removesuffix("\n").split("\n")] if source else []
-    result, start = Annotated(rows, _parse(rows), {}), 0
-    for file in result.files:
-        for header in filter(None, map(_COMMIT.match, rows[start : file.diff_line_no])):
-            commit = patch.expand(view.repo.root, header[1], "commit")
-        start = file.diff_line_no or start
-        added = {line.diff_line_no or 0: line.target_line_no or 0 for hunk in file for line in hunk if line.is_added}
-        if not added or file.is_symlink or file.is_submodule:
+    result, start = Annotated(rows, [], {}), 0
+    for file in _parse(rows):
+        stop = file.diff_line_no or 0
+        for found in filter(None, map(_COMMIT.match, rows[start:stop])):
+            commit = patch.expand(view.repo.root, found[1], "commit")
+        first = max((index for index in range(start, stop) if rows[index].startswith("diff ")), default=stop - 2)
+        hunks = [[row - 1 for line in hunk if (row := line.diff_line_no)] for hunk in file]
+        result.files.append(Part(range(first, stop), [range(hunk[0] - 1, hunk[-1] + 1) for hunk in hunks if hunk]))
+        header, start = "\n".join(rows[first:stop]), stop
+        added = {(n.diff_line_no or 0) - 1: n.target_line_no or 0 for hunk in file for n in hunk if n.is_added}
+        if not added or _NO_LINES.search(header):
             continue
-        answers = (_authors(view, file, name, commit, list(added.values())) for name in _names(view, file))
+        id = found[1] if (found := _INDEX.search(header)) else ""
+        answers = (_authors(view, file, id, name, commit, list(added.values())) for name in _names(view, file))
         authors = next((answer for answer in answers if answer is not None), None)
         if authors is None:
             view.warnings.append(f"The patch's version of {file.path} is not here, so its lines are unknown.")

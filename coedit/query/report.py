@@ -27,7 +27,7 @@ class Run(NamedTuple):
     lines: list[str]
     author: Author
     commit: str | None
-    """None for lines from before the range."""
+    """None for lines that are unrecorded, or from before the range."""
 
 
 class File(NamedTuple):
@@ -84,9 +84,8 @@ def periods(days: dict[date, Counter[str]]) -> tuple[str, dict[str, Counts]]:
 def _file(view: View, path: str, data: bytes, births: dict[int, Birth], commits: set[str]) -> File:
     def written(number: int) -> tuple[Author, str | None]:
         commit, name, line = births.get(number, (None, path, number))
-        return (
-            (view.authors.added(commit, name, line), commit) if commit in commits else (Author(Origin.UNCHANGED), None)
-        )
+        author = view.authors.added(commit, name, line) if commit in commits else Author(Origin.UNCHANGED)
+        return author, None if author.origin in (Origin.UNCHANGED, Origin.UNRECORDED) else commit
 
     lines, runs = text.split(data), []
     for (author, commit), group in groupby(range(1, len(lines) + 1), written):
@@ -108,7 +107,7 @@ def add_files(view: View, report: Report, commits: Sequence[str], excluded: Sequ
                 chosen[delta.path], room = data, room - len(data)
             else:
                 report.left_out += 1
-    options, paths = BlameOptions(tip, flags=["--ignore-revs-file=", *excluded]), sorted(chosen)
+    options, paths = BlameOptions(tip, flags=["--no-ignore-revs-file", *excluded]), sorted(chosen)
     with ThreadPoolExecutor(4) as pool:
         births = pool.map(lambda path: Blame(repo.root, path, options).births(), paths)
         files = (_file(view, path, chosen[path], found, inside) for path, found in zip(paths, births, strict=True))

@@ -107,8 +107,8 @@ class Editor:
             letters[first : last + 1] = LETTER.get(origin, "u") * (last + 1 - first)
         return "".join(letters)
 
-    def actions(self, path, where):
-        context = {"diagnostics": []}
+    def actions(self, path, where, trigger=1):
+        context = {"diagnostics": [], "triggerKind": trigger}
         return self.request("textDocument/codeAction", textDocument=self.document(path), range=where, context=context)
 
     def revert(self, path, where, choice=0):

@@ -59,7 +59,7 @@ def test_reverting_one_change_keeps_unsaved_typing_and_the_other_change(repo, ag
     agent.insert("a.py", 6, other)
     editor.open("a.py")
     editor.change("a.py", 0, typed)
-    assert editor.actions("a.py", span(0)) == []
+    assert editor.actions("a.py", span(0), trigger=2) == []
     editor.revert("a.py", span(3))
     assert editor.buffers["a.py"] == typed + original + other
     editor.save("a.py")
@@ -78,6 +78,14 @@ def test_reverting_a_file_brings_back_deletions_and_keeps_shared_lines(repo, age
     editor.revert("a.py", span(2), choice=1)
     assert editor.buffers["a.py"] == [tweaked(shared), *original]
     assert "Kept 1 line" in editor.messages()
+
+
+def test_a_bare_deletion_can_be_reverted_from_anywhere(repo, agent, editor):
+    original = repo.read("a.py")
+    agent.insert("a.py", 3, [], remove=2)
+    editor.open("a.py")
+    editor.revert("a.py", span(0))
+    assert editor.buffers["a.py"] == original
 
 
 def test_a_revert_that_would_take_typing_or_garble_text_is_refused(repo, agent, editor):

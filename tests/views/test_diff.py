@@ -101,6 +101,7 @@ def test_odd_names_and_content_stay_text(repo, agent):
     repo.git("add", "-N", ".")
     assert origins(repo.sh("cd 'a b' && git diff | coedit diff -")) == "AAAA" * 3
     assert origins(repo.sh("cd 'a b' && git diff --relative | coedit diff -")) == "AAAA"
+    assert origins(repo.sh("git diff --no-prefix --binary | coedit diff -")) == "AAAA" * 3
 
 
 def test_it_works_with_no_commit_and_with_no_install(world):

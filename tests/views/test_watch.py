@@ -1,3 +1,6 @@
+import os
+import time
+
 import pexpect
 import pyte
 
@@ -26,10 +29,12 @@ def test_the_pane_lists_files_windows_blocks_losses_and_changes(repo, agent):
 def test_it_follows_changes_within_a_small_terminal_and_ends_on_ctrl_c(repo, agent):
     screen = pyte.Screen(50, 14)
     stream = pyte.ByteStream(screen)
-    terminal = pexpect.spawn("env TERM=xterm coedit watch --interval 0.1", cwd=repo.root, dimensions=(14, 50))
+    terminal = pexpect.spawn("coedit watch", cwd=repo.root, env={**os.environ, "TERM": "xterm"}, dimensions=(14, 50))
 
     def see(*texts):
+        deadline = time.monotonic() + 30
         while not all(text in "\n".join(screen.display) for text in texts):
+            assert time.monotonic() < deadline, "\n".join(screen.display)
             stream.feed(terminal.read_nonblocking(65536, 20))
 
     try:

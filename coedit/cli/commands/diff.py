@@ -2,7 +2,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
 import click
@@ -23,28 +23,26 @@ _STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 def _kept(patch: "Annotated", wanted: set[int]) -> Iterator[int]:
     """The rows of the hunks that hold a wanted line, and their files' headers."""
-    for file in patch.files:
-        hunks = [[row for line in hunk if (row := line.diff_line_no)] for hunk in file]
-        if chosen := [rows for rows in hunks if wanted.intersection(rows)]:
-            yield from range(file.diff_line_no or 1, hunks[0][0] - 1)
-            yield from (row for rows in chosen for row in (rows[0] - 1, *rows))
+    for header, hunks in patch.files:
+        if chosen := [hunk for hunk in hunks if not wanted.isdisjoint(hunk)]:
+            yield from chain(header, *chosen)
 
 
 def _rows(patch: "Annotated", only: Collection[str]) -> Iterator[str]:
     origins = {row: author.origin for row, author in patch.authors.items()}
     wanted = {row for row, origin in origins.items() if not only or origin in only}
-    in_hunks = {line.diff_line_no for file in patch.files for hunk in file for line in hunk}
+    in_hunks = {row for file in patch.files for hunk in file.hunks for row in hunk}
     width = max(map(len, origins.values()), default=0)
-    numbers = _kept(patch, wanted) if only else range(1, len(patch.rows) + 1)
+    numbers = _kept(patch, wanted) if only else range(len(patch.rows))
     for folded, rows in groupby(numbers, lambda row: row in origins and row not in wanted):
         if folded:
             yield f"{'':{width}} │ {click.style('⋯ ' + count(len(list(rows)), 'other added line'), dim=True)}"
             continue
         for row in rows:
-            line, origin = printable(patch.rows[row - 1]), origins.get(row)
+            line, origin = printable(patch.rows[row]), origins.get(row)
             gutter = click.style(f"{origin:{width}}", fg=COLOUR[origin]) if origin else " " * width
-            header = row not in in_hunks and not line.startswith("@@")
-            yield f"{gutter} │ {click.style(line, bold=True) if header else click.style(line, _STYLES.get(line[:1]))}"
+            style = click.style(line, _STYLES.get(line[:1])) if row in in_hunks else click.style(line, bold=True)
+            yield f"{gutter} │ {style}"
     if only and not wanted:
         yield f"None of the {count(len(origins), 'added line')} has that origin."
     if origins:

@@ -34,13 +34,12 @@ def _page(report: "Report", **facts: Any) -> str:
     help="Where to write the page; - is standard output.",
 )  # fmt: skip
 @click.option("--prompts", is_flag=True, help="Include the excerpts of prompts that this clone has.")
-@click.option("--since", metavar="DATE", help="Only commits after this, as in 2026-01-31 or '2 weeks ago'.")
 @click.option("--depth", type=click.IntRange(1), default=1, help="How many levels of folders to tell apart.")
 @click.option(
-    "--max-files", metavar="N", type=click.IntRange(0), default=500,
-    help="Show the lines of at most this many files; 0 keeps source code out. Default: 500.",
+    "--max-files", metavar="N", type=click.IntRange(0), default=2000,
+    help="Show the lines of at most this many files; 0 keeps source code out. Default: 2000.",
 )  # fmt: skip
-def command(revisions: str | None, output: str, prompts: bool, since: str | None, depth: int, max_files: int) -> None:
+def command(revisions: str | None, output: str, prompts: bool, depth: int, max_files: int) -> None:
     """Write one HTML page of shares over time, by agent, model and folder, and each file's lines.
 
     RANGE is read as by `git log`, and is the current branch unless given.
@@ -52,12 +51,12 @@ def command(revisions: str | None, output: str, prompts: bool, since: str | None
         from coedit.history import stats
         from coedit.query import report
 
-        commits = stats.commits(view.repo, revisions, since)
+        commits = stats.commits(view.repo, revisions)
         if not commits:
             raise CoeditError("There are no commits in that range. For uncommitted work, run: coedit diff")
+        scope = revisions or "HEAD"
         found = report.summarise(view, with_progress(commits), depth)
-        report.add_files(view, found, commits, ends(view.repo.root, revisions or "HEAD")[1], max_files)
-        scope = " since ".join(filter(None, [revisions or "HEAD", since]))
+        report.add_files(view, found, commits, ends(view.repo.root, scope)[1], max_files)
         page = _page(found, name=os.path.basename(view.repo.root), scope=scope, tip=commits[0], prompts=prompts)
         with click.open_file(output, "wb") as file:
             file.write(page.encode())

@@ -17,7 +17,7 @@ _RECENT = 15
 def command(interval: float, once: bool) -> None:
     """Keep a live pane of changed files, open windows, recent changes, blocks and losses. Ctrl-C ends it."""
     root = locations.require(installed=True).root
-    from rich.console import Console, Group
+    from rich.console import Console
     from rich.live import Live
     from rich.text import Text
 
@@ -37,5 +37,5 @@ def command(interval: float, once: bool) -> None:
                 shown = Text("\n", no_wrap=True, overflow="ellipsis").join(rows(console.height))
             except CoeditError as error:
                 shown = Text(printable(str(error)), "red")
-            live.update(Group(shown), refresh=True)
+            live.update(shown, refresh=True)
             time.sleep(interval)
