@@ -26,7 +26,7 @@ def _rows(lines: list["Line"]) -> Iterator[str]:
 
 
 @click.command()
-@click.argument("file")
+@click.argument("file", type=click.Path(readable=False))
 @click.option("-L", "ranges", type=line_range, metavar="A,B", multiple=True, help="Only these lines. May be repeated.")
 @click.option("--rev", metavar="REV", help="The file in this commit, not in the working tree.")
 @click.option("-w", "whitespace", is_flag=True, help="Look past changes of whitespace.")
