@@ -53,6 +53,7 @@ class Stage:
         done = subprocess.run(
             ["bash", "-c", command], cwd=self.root, check=False, encoding="utf-8", errors="replace",
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+            start_new_session=True,  # Ctrl-C waits for it, so that no daemon is left half started.
         )  # fmt: skip
         if shown or done.returncode:
             self.screen.say(f"$ {command}", bold=True)

@@ -18,9 +18,9 @@ class Chat(Terminal):
     def answer(self, prompt, keys):
         """Type once the cursor waits behind `prompt`."""
         self.until(lambda text: text.rstrip().endswith(prompt))
-        row = self.screen.cursor.y
+        before = self.text
         self.press(keys, ENTER)
-        self.until(lambda _: self.screen.cursor.y > row)
+        self.until(lambda text: text != before)
 
     def status(self):
         self.child.expect(pexpect.EOF)
