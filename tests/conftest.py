@@ -8,7 +8,7 @@ from tests.world import World, isolated_environment  # noqa: E402
 
 
 @pytest.fixture
-def world(tmp_path, monkeypatch):
+def world(request, tmp_path, monkeypatch):
     """A folder for repositories. For the length of the test, this process's environment is an isolated one."""
     environment = isolated_environment(tmp_path / "home")
     for name in [name for name in os.environ if not name.startswith("PYTEST_")]:
@@ -17,7 +17,15 @@ def world(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     world = World(tmp_path)
     yield world
+    faults = [] if "faulty" in request.keywords else world.faults()
     world.close()
+    assert not faults, faults[0]
+
+
+@pytest.fixture(params=["auto", "scan"])
+def either_watcher(request, world):
+    """Runs a test once with inotify and once by scanning, as on macOS."""
+    world.settings["watcher"] = request.param
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import coedit
 from coedit import client, locations
+from coedit.setup import install
 
 LETTER = {"human": "H", "agent": "A", "both": "B", "unknown": "?", "unchanged": ".", "unrecorded": "-"}
 _numbers = itertools.count(1000)
@@ -218,7 +219,7 @@ class World:
         return self.install(repo) if install else repo
 
     def install(self, repo):
-        repo.coedit("install")
+        list(install.install(repo.location, (), sync=False, shared_hooks=False))
         if self.settings:
             repo.configure(**self.settings)
         return repo
@@ -237,3 +238,8 @@ class World:
         for repo in self.repos:
             with suppress(coedit.CoeditError):
                 client.call(repo.location, "stop", start=False, seconds=5)
+
+    def faults(self):
+        """What the daemons have logged of their own failures."""
+        logs = [repo.root / ".git/coedit/daemon.log" for repo in self.repos]
+        return [text for log in logs if log.is_file() and "Traceback" in (text := log.read_text())]

@@ -44,7 +44,7 @@ class Buffer:
         """None for a line that was not entered here."""
         if utf8 or line.isascii():
             return self.entered.get(text.key(line))
-        return next((typed for key, typed in self.entered.items() if portable(key) == portable(line)), None)
+        return next((self.entered.get(text.key(each)) for each in self.lines if portable(each) == portable(line)), None)
 
     def saved(self, lines: Sequence[bytes], new: Sequence[bytes]) -> None:
         """The file now holds `lines`, of which `new` have just arrived."""

@@ -1,16 +1,18 @@
 """Whether the text that a tool said it would write explains a changed line."""
 
+import re
 from collections.abc import Sequence
 
-from coedit.attribution.lines import key, split
+from coedit.attribution.lines import BOM, key, split
 
-_ASCII_ONLY = bytes(range(128, 256))
+# In Shift-JIS, GBK and Big5, the later bytes of a character can be letters and digits.
+_NOT_ASCII = re.compile(rb"[\x80-\xff][0-9\x40-\xff]*")
 _MAX_ENDS = 200
 
 
 def portable(line: bytes) -> bytes:
     """A line's key for comparing a file with text that a host sent as Unicode, whatever the file's encoding."""
-    return key(line).translate(None, _ASCII_ONLY)
+    return key(_NOT_ASCII.sub(b"", line.removeprefix(BOM)))
 
 
 def is_utf8(data: bytes) -> bool:

@@ -46,9 +46,7 @@ def _unwrapped(call: Call, effects: Effects) -> Call:
         while words and (words[0].startswith("-") or "=" in words[0] or words[0][:1].isdigit()):
             effects.authors |= "=" in words[0] or words[0] == "-S"
             words = words[2:] if words[0] in _WRAPPERS[name] else words[1:]
-    if words[:2] == ["uv", "run"] and words[2:3] == ["coedit"]:
-        words = words[2:]
-    elif words[1:3] == ["-m", "coedit"]:
+    if words[:3] == ["uv", "run", "coedit"] or words[1:3] == ["-m", "coedit"]:
         words = words[2:]
     return replace(call, words=[posixpath.basename(words[0]), *words[1:]] if words else [])
 

@@ -1,6 +1,8 @@
 """What a git command does to the working tree."""
 
+import re
 from dataclasses import replace
+from itertools import pairwise
 
 from coedit.attribution.effects import Arguments, Effects, Scope, Target, parse_arguments
 from coedit.attribution.shell_syntax import UNKNOWN, Call
@@ -12,6 +14,9 @@ _LOOKS = frozenset(
 _MOVES = frozenset(
     "add am apply checkout checkout-index cherry-pick clean commit merge mv pull push read-tree rebase reset restore "
     "revert rm sparse-checkout stash submodule switch worktree".split()
+)
+_RUNS_PROGRAM = re.compile(
+    r"(?i)[^=]*(pager|editor|external|alias|command|textconv|monitor|driver)[^=]*=(?!(cat|true|false|:|)$)"
 )
 _VALUED = ("-b", "-B", "-e", "--exclude", "--source", "--message", "--orphan", "--conflict")
 
@@ -72,6 +77,7 @@ def _note_safekeeping(verb: str, arguments: Arguments, effects: Effects) -> None
 
 def read_git(call: Call, effects: Effects) -> None:
     redirected = bool(call.overwrites or call.appends)
+    effects.authors |= any(a == "-c" and _RUNS_PROGRAM.match(b) for a, b in pairwise(call.words))
     call, verb, words = _split(call)
     arguments = parse_arguments(
         words, _VALUED + {"restore": ("-s",), "stash": ("-m",), "commit": ("-m",)}.get(verb, ())

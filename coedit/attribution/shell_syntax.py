@@ -126,15 +126,15 @@ class Script:
                 self._redirect(child, calls) if child.type == "file_redirect" else self._walk(child)
             return
         operator = next(child.type for child in node.children if not child.is_named)
-        target, *more = [w for n in node.children_by_field_name("destination") for w in self._words(n)] or ["-"]
-        call.words += more
+        targets, *more = [self._words(n) or ["-"] for n in node.children_by_field_name("destination")] or [["-"]]
+        target, call.words = targets[0], call.words + [word for words in more for word in words]
         if operator == "<":
             call.input = target
         elif ">" in operator and not (operator.startswith(">&") and (target.isdigit() or target == "-")):
             for each in calls if _text(node.child_by_field_name("descriptor")) in ("", "1") else ():
                 each.printed = False
             if target not in ("/dev/null", "/dev/stdout", "/dev/stderr"):
-                (call.appends if ">>" in operator else call.overwrites).append(target)
+                (call.appends if ">>" in operator else call.overwrites).extend(targets)
 
     def _command(self, node: Node) -> None:
         call = Call([], self.cwd, printed=not self.captured)

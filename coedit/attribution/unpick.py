@@ -103,8 +103,11 @@ def unpick(
         for thread in stitch.old if stitch.undone else ():
             kept[key := text.key(thread.line)] -= 1
             thread.revived = kept[key] < 0
+    order = {stitch: number for number, stitch in enumerate(weave.stitches)}
+    returned = {(text.key(t.line), t.mark): order[t.born] for t in weave.alive if t.born and not t.born.chosen}
     for thread in weave.threads:
-        thread.revived &= not thread.dropped
+        back_already = thread.died and returned.get((text.key(thread.line), thread.mark), -1) > order[thread.died]
+        thread.revived &= not (thread.dropped or back_already)
 
 
 def _stands(thread: Thread, stitch: Stitch) -> bool:

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from coedit.attribution import lines as text
 from coedit.attribution import messages
 from coedit.attribution.carry import Carried
-from coedit.attribution.marks import verdict_of
+from coedit.attribution.marks import Text, verdict_of
 from coedit.attribution.messages import Item
 from coedit.attribution.windows import State, Window
 from coedit.daemon import sights
 from coedit.git import state
 from coedit.git.disk import Kind
 from coedit.history.texts import blob_lines
-from coedit.results import Agent
+from coedit.results import Agent, Origin
 from coedit.store import losses, sessions, verdicts, versions
 from coedit.store.losses import Lost
 from coedit.store.versions import Version
@@ -41,12 +41,19 @@ def _without(indexes: Iterable[int], lines: Sequence[bytes], found: Counter[byte
     return rest
 
 
+def _not_an_agents(tree: "Tree", body: Text, indexes: Iterable[int]) -> Counter[bytes]:
+    """A lost line that an agent has written again is the agent's to remove, unguarded. So the loss stays on record."""
+    author = tree.view().authors.of_mark
+    return Counter(text.key(body.lines[i]) for i in indexes if author(body.marks[i]).origin is not Origin.AGENT)
+
+
 def mend(tree: "Tree", path: str, old: Sequence[bytes], version: Version) -> None:
     """Strike out whatever a new version has brought back."""
     for lost in losses.of_path(tree.store, tree.name, path):
-        new, before = versions.body(tree.store, version).lines, _lines(tree, lost.before)
-        now, then = Counter(map(text.key, new)), Counter(map(text.key, old))
-        lost.lines = _without(lost.lines, before, now - then)
+        body, before = versions.body(tree.store, version), _lines(tree, lost.before)
+        new, now, then = body.lines, Counter(map(text.key, body.lines)), Counter(map(text.key, old))
+        lost.living += set(lost.lines).difference(_without(lost.lines, before, now - then), lost.living)
+        lost.lines = _without(lost.lines, before, (now - then) & _not_an_agents(tree, body, range(len(new))))
         lost.revived = _without(lost.revived, _lines(tree, lost.after), then - now) if new else lost.revived
         lost.respaced = [index for index in lost.respaced if before[index] not in new]
         lost.whole &= getattr(versions.get(tree.store, lost.before), "content", None) != version.content
@@ -92,7 +99,9 @@ def _find(change: "Change", carried: Carried, version: Version, window: Window) 
         moved[line := text.fingerprint(old[index])] -= 1
         lost.lines += [index] * (moved[line] < 0)
     arrived = text.added(carried.changes)
-    lost.lines = _without(lost.lines, old, Counter(text.key(new[index]) for index in arrived))
+    lost.lines = _without(lost.lines, old, _not_an_agents(tree, Text(new, carried.marks), arrived))
+    absent = set(_without(lost.lines, old, Counter(text.key(new[index]) for index in arrived))) - carried.reworked
+    lost.living = [index for index in lost.lines if index not in absent]
     deleted = Counter(text.key(work.base[index]) for index in work.human_deletions)
     deleted -= Counter(text.key(old[index]) for index in removed)
     lost.revived = _revived(change, carried, deleted)
@@ -136,8 +145,8 @@ def _unheld(tree: "Tree", lost: Lost, commits: Sequence[str]) -> bool:
         return False
     lines = versions.body(tree.store, before).lines
     held = [blob_lines(tree.repo, commit, before.path, tree.settings.maxFileBytes) for commit in blobs.values()]
-    keys, markers = {text.key(line) for each in held for line in each}, text.conflict_markers(lines)
-    missing = [i for i in lost.lines if i not in markers and text.key(lines[i]) and text.key(lines[i]) not in keys]
+    keys, markers = {b"", *(text.key(line) for each in held for line in each)}, text.conflict_markers(lines)
+    missing = [i for i in set(lost.lines).difference(markers, lost.living) if text.key(lines[i]) not in keys]
     return bool(missing or lost.revived or lost.respaced or lost.whole)
 
 
@@ -159,7 +168,7 @@ def review(tree: "Tree", window: Window) -> None:
 def news(tree: "Tree", reader: Agent) -> list[Item]:
     sizes: Counter[str] = Counter()
     for lost in losses.untold(tree.store, tree.name, sessions.reader(reader)):
-        sizes[lost.path] += lost.size
+        sizes[lost.path] += lost.missing
         lost.untold = None
         losses.save(tree.store, tree.name, lost)
     items = []

@@ -144,6 +144,8 @@ class Tree:
             self.busy -= mine
 
     def _move_head(self, moved: Sequence[str]) -> None:
+        if self.head != self.new_head:
+            versions.head_moved(self.store, self.name)
         self.head = self.new_head
         for path in moved:
             if version := versions.current(self.store, self.name, path):

@@ -109,13 +109,16 @@ class Noter:
         def sources() -> Iterator[Text]:
             return self._sources(move, commit, file)
 
+        known = versions.with_blob(self.store, self.tree, file.path, file.blob)
         if not move.from_tree:
             marks = [-1] * len(file.lines)
             for index in file.added:
                 marks[index] = 0
             take(file.lines, marks, sources())
-            return [marks[index] or BROUGHT for index in file.added]
-        known = versions.with_blob(self.store, self.tree, file.path, file.blob)
+            # `git am` and `rebase --apply` log a conflict's resolution like any other pick. Git makes up no lines.
+            rest = [file.lines[index] for index in file.added if not marks[index]]
+            if not (any(map(text.has_content, rest)) and (known or ("rebase" in move.action and self._twins(commit)))):
+                return [marks[index] or BROUGHT for index in file.added]
         seen = versions.body(self.store, known) if known else None
         if seen and len(seen.lines) == len(file.lines):
             marks = list(seen.marks)

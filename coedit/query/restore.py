@@ -23,6 +23,8 @@ def _woven(now: list[Cell], lost: Lost, before: Body, after: Body) -> list[Cell]
     revived, respaced = set(lost.revived), set(lost.respaced)
     dropped = {index for index, source in enumerate(text.matches(after.lines, lines)) if source in revived}
     changes, result = text.align(before.lines, lines), list[Cell]()
+    elsewhere = {text.key(lines[index]) for index in text.added(changes) if text.has_content(lines[index])}
+    wanted -= {index for index in lost.living if text.key(before.lines[index]) in elsewhere}
     inserted = {hunk.new.start: [old[index] for index in hunk.old if index in wanted] for hunk in changes}
     for index, source in enumerate(text.sources(changes, len(now))):
         result += inserted.get(index, ())

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from coedit.attribution import lines as text
@@ -57,15 +57,19 @@ class _File:
         unpick(self.weave, self.free, self._theirs, self._committed, self._wanted)
 
     def _chain(self) -> list[Version]:
-        """The file's versions since it was last as HEAD has it, under its earlier name too."""
+        """The file's versions, under its earlier name too, since it was last as HEAD has it and not by their doing."""
         view, floor = self.view, versions.floor(self.view.store, self.view.tree)
         chain = versions.history(view.store, view.tree, self.now.path, floor, limit=_MAX_VERSIONS)
         born = max((n for n, version in enumerate(chain) if not version.content), default=None)
         if self.now.source and born is not None and born + 1 < len(chain):
             earlier = versions.history(view.store, view.tree, self.now.source, floor, chain[born + 1].id, _MAX_VERSIONS)
             chain = [version for version in earlier if version.content] + chain[born + 1 :]
-        committed = view.repo.blob_id(view.head, self.work.base_path) or None
-        return chain[max((n for n, version in enumerate(chain[:-1]) if version.blob == committed), default=0) :]
+        committed, old = view.repo.blob_id(view.head, self.work.base_path), versions.before_head(view.store, view.tree)
+        clean = [n for n, version in enumerate(chain) if version.blob == committed]
+        return chain[max((n for n in clean if chain[n].id <= old or not self.made_by_them(chain[n])), default=0) :]
+
+    def made_by_them(self, version: Version) -> bool:
+        return bool(version.verdicts) and self._picked(version.verdicts[0])
 
     def _picked(self, id: int) -> bool:
         verdict = self.view.authors.verdict(id)
@@ -103,7 +107,7 @@ class _File:
         view, now = self.view, self.now
         if now.kind is not Kind.TEXT or any(version.kind not in (Kind.TEXT, Kind.ABSENT) for version in self.chain):
             rest = list(self.chain)
-            while len(rest) > 1 and rest[-1].verdicts and self._picked(rest[-1].verdicts[0]):
+            while len(rest) > 1 and self.made_by_them(rest[-1]):
                 rest.pop()
             if now.kind is not Kind.ABSENT or not any(thread.revived for thread in self.weave.threads):
                 kept = Kind.OPAQUE not in (now.kind, rest[-1].kind) and not self.selection.ranges
@@ -112,11 +116,7 @@ class _File:
         mode = next((version.mode for version in reversed(self.chain) if version.content), 0)
         plan = to_cells(view, now, [Cell(t.line, t.mark, t.hand, t.died is not None) for t in result], mode)
         made = next((version for version in self.chain if version.content and version.path == now.path), now)
-        if (
-            not result
-            and not self.work.in_head
-            and (self.weave.alive or (made.verdicts and self._picked(made.verdicts[0])))
-        ):
+        if not result and not self.work.in_head and (self.weave.alive or self.made_by_them(made)):
             plan.new, plan.kind = None, Kind.ABSENT
         authors = self.work.authors.items()
         both = (
@@ -127,7 +127,16 @@ class _File:
         plan.conflicts = list(filter(self.selection.covers, both))
         hands = [view.authors.verdict(thread.hand) for thread in self.weave.alive if thread.dropped and thread.hand]
         plan.doubtful = sum(verdict.origin is Origin.AGENT and not verdict.named for verdict in hands)
-        return plan if plan.new != plan.old or plan.conflicts else None
+        return plan
+
+
+def _rename_back(file: _File, plans: dict[str, Plan]) -> None:
+    """Where the old name is to come back, it gets what the file has become, and the new name goes."""
+    old, new = plans.get(file.now.source or ""), plans.get(file.now.path)
+    if old and old.old is None and old.new is not None and file.now.kind is not Kind.OPAQUE:
+        new = new or to_version(file.view, file.now, file.now)
+        plans[old.path] = replace(new, path=old.path, old=None, expected="", replaces=old.replaces, conflicts=[])
+        plans[new.path] = replace(new, new=None, kind=Kind.ABSENT, marks=(), hands=(), doubtful=0)
 
 
 def plan(view: View, selection: Selection) -> list[Plan]:
@@ -138,7 +147,9 @@ def plan(view: View, selection: Selection) -> list[Plan]:
             or versions.current(view.store, view.tree, path)
         ):
             raise CoeditError(f"{path} does not exist.")
-    files = [_File(view, selection, now) for now in versions.dirty(view.store, view.tree) if selection.holds(now.path)]
+    files = [
+        _File(view, selection, now) for now in versions.since_head(view.store, view.tree) if selection.holds(now.path)
+    ]
     # A line that was moved leaves its new place only if it is going back to its old one.
     back = Counter(
         (text.key(t.line), t.mark)
@@ -150,4 +161,7 @@ def plan(view: View, selection: Selection) -> list[Plan]:
         if back[key := (text.key(thread.line), thread.mark)] > 0:
             back[key] -= 1
             thread.dropped = True
-    return list(filter(None, (file.plan() for file in files)))
+    plans = {file.now.path: each for file in files if (each := file.plan())}
+    for file in files:
+        _rename_back(file, plans)
+    return [each for each in plans.values() if each.new != each.old or each.conflicts]

@@ -26,8 +26,8 @@ def footer(files: Mapping[str, int]) -> str:
 def _losses(view: View) -> list[Loss]:
     found: dict[str, Loss] = {}
     for lost in losses.of_tree(view.store, view.tree):
-        if lost.alarm:
-            size = lost.size + (found[lost.path].lines if lost.path in found else 0)
+        if lost.alarm and (lost.missing or lost.whole):
+            size = lost.missing + (found[lost.path].lines if lost.path in found else 0)
             found[lost.path] = Loss(lost.path, size, lost.time, lost.after)
     return list(found.values())
 

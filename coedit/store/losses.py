@@ -19,6 +19,8 @@ class Lost:
     """The versions on each side of the loss."""
     lines: list[int] = field(default_factory=list)
     """Lines of `before` that are gone."""
+    living: list[int] = field(default_factory=list)
+    """Those of them that live on as the agent's, reworked or written again, and so are no cause for alarm."""
     respaced: list[int] = field(default_factory=list)
     """Lines of `before` whose spacing was undone."""
     revived: list[int] = field(default_factory=list)
@@ -31,6 +33,10 @@ class Lost:
     untold: str | None = None
     """The reader that has yet to hear of it."""
     id: int = 0
+
+    @property
+    def missing(self) -> int:
+        return self.size - len(set(self.living).intersection(self.lines))
 
     @property
     def size(self) -> int:

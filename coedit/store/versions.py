@@ -97,6 +97,21 @@ def with_blob(store: Store, tree: str, path: str, blob: str) -> Version | None:
     return found[0] if found and found[0].id > floor(store, tree) else None
 
 
+def head_moved(store: Store, tree: str) -> None:
+    store.set(f"moved:{tree}", store.one("SELECT coalesce(max(id), 0) FROM versions")[0])
+
+
+def before_head(store: Store, tree: str) -> int:
+    """The last version before HEAD last moved."""
+    return int(store.get(f"moved:{tree}", 0))
+
+
+def since_head(store: Store, tree: str) -> list[Version]:
+    """The files that differ from HEAD, or that have changed since it last moved."""
+    rest = "files f JOIN versions v ON v.id = f.version WHERE f.tree = ? AND (dirty OR (v.id > ? AND verdicts != '[]'))"
+    return _select(store, f"{rest} ORDER BY f.path", tree, before_head(store, tree))
+
+
 def floor(store: Store, tree: str) -> int:
     """The last version before the latest `reset`."""
     return int(store.get(f"floor:{tree}", 0))
