@@ -105,8 +105,11 @@ export function attach(pi, { store, coedit }) {
     });
     pi.registerCommand("coedit", {
       description: "status, reset or doctor",
+      // Offering a word that is already typed would make Enter pick it instead of running the command.
       getArgumentCompletions: (typed) =>
-        ["status", "reset", "doctor"].filter((name) => name.startsWith(typed)).map((value) => ({ value, label: value })),
+        ["status", "reset", "doctor"]
+          .filter((name) => name.startsWith(typed) && name !== typed)
+          .map((value) => ({ value, label: value })),
       handler: async (text, ctx) => {
         const name = text.trim() || "status";
         if (name === "status" || name === "doctor") await show(ctx, [name]);

@@ -1,12 +1,10 @@
 """The installed hook commands, against a real daemon."""
 
 import json
-import sys
 
 import pytest
 
-from coedit.locations import shipped
-from tests.hosts.recorded import Claude, Codex, Cursor, Gemini, payload
+from tests.hosts.recorded import Claude, Codex, Cursor, Gemini
 from tests.world import code
 
 every_host = pytest.mark.parametrize("kind", [Claude, Codex, Gemini, Cursor])
@@ -52,15 +50,6 @@ def test_a_file_that_an_unknown_tool_names_may_be_written_again(repo):
     claude = Claude(repo)
     claude.call("mcp__files__put", {"path": "new.py"}, lambda: repo.write("new.py", code(2)))
     assert claude.call("Write", {"file_path": "new.py", "content": ""}) == {}
-
-
-@every_host
-@pytest.mark.parametrize("part", [sys.executable, shipped("client.py")], ids=["python", "coedit"])
-def test_with_coedit_deleted_a_hook_succeeds_in_silence(repo, kind, part):
-    host = kind(repo)
-    sent = payload(host.name, host.BEFORE)
-    done = repo.run("sh", "-c", host.command(sent["hook_event_name"]).replace(part, "/gone"), stdin=json.dumps(sent))
-    assert (done.stdout, done.stderr) == ("", "")
 
 
 def test_with_the_daemon_frozen_the_call_goes_ahead_and_is_not_taken_for_the_users(repo):

@@ -1,12 +1,14 @@
 import json
 import os
 import shutil
+import sys
 import tomllib
 from pathlib import Path
 
 import pytest
 
 from coedit import CoeditError, hosts
+from coedit.locations import shipped
 from tests.hosts.recorded import SETTINGS
 
 CLAUDE = SETTINGS["claude"]
@@ -200,6 +202,16 @@ def test_each_worktree_is_wired_by_itself_and_all_are_unwired_together(world, re
     assert levels(linked) == levels(repo) == ["ok"]
     hosts.uninstall(repo.location)
     assert not (linked.root / ".claude").exists() and not (repo.root / ".claude").exists()
+
+
+@pytest.mark.parametrize("host", SETTINGS)
+@pytest.mark.parametrize("part", [sys.executable, shipped("client.py")], ids=["python", "coedit"])
+def test_with_coedit_deleted_a_hook_succeeds_in_silence(repo, host, part):
+    hosts.install(host, repo.location)
+    for [entry] in settings(repo, SETTINGS[host])["hooks"].values():
+        command = entry.get("hooks", [entry])[0]["command"]
+        done = repo.run("sh", "-c", command.replace(part, "/gone"), stdin="{}")
+        assert part in command and (done.stdout, done.stderr) == ("", "")
 
 
 def test_agents_in_use_are_found_until_they_are_wired(repo, tmp_path):

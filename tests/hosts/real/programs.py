@@ -37,11 +37,11 @@ class Program:
     def path(self, name):
         return str(self.folder / name)
 
-    def run(self, *steps, options=()):
+    def run(self, *steps, options=(), prompt=PROMPT):
         """One headless turn, which must play the whole script."""
         self.model.steps.extend(steps)
         done = subprocess.run(
-            [self.binary, *self.options, *options, *self.headless, PROMPT],
+            [self.binary, *self.options, *options, *self.headless, prompt],
             cwd=self.folder, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True,
         )  # fmt: skip
         assert done.returncode == 0 and not self.model.steps, done.stdout + done.stderr

@@ -15,6 +15,13 @@ class Screen(pyte.Screen):
     def __init__(self):
         super().__init__(COLUMNS, ROWS)
 
+    def draw(self, data):
+        """pyte drops the rest of the text at an emoji's variation selector."""
+        super().draw(data.replace("\ufe0f", ""))
+
+    def select_graphic_rendition(self, *_, **__):
+        """Colours do not matter here, and pyte fails on the private form."""
+
     def report_device_status(self, *_, **__):
         """pyte fails on the private form of this query, which needs no answer."""
 

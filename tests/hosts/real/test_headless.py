@@ -7,7 +7,7 @@ import pytest
 
 from coedit import hosts
 from coedit.locations import shipped
-from tests.hosts.real.model import Call
+from tests.hosts.real.model import PROMPT, Call
 from tests.hosts.real.programs import only
 from tests.world import code, wait_for
 
@@ -43,7 +43,8 @@ def test_the_users_diff_reaches_the_next_request_once(host):
 def test_it_writes_cannot_delete_the_users_file_and_can_ask_whose(host):
     repo, human = host.repo, code()
     repo.write("sub/mine.py", human)
-    host.folder, prefix = (repo.root, "sub/") if host.name == "gemini" else (repo.root / "sub", "")
+    only_at_the_top = host.name in ("claude", "gemini")
+    host.folder, prefix = (repo.root, "sub/") if only_at_the_top else (repo.root / "sub", "")
     if host.name == "codex":  # Else it asks the model before the tool server is up.
         repo.write(".codex/config.toml", [*repo.read(".codex/config.toml"), "required = true\n"])
     new = f"{prefix}new.py"
@@ -73,10 +74,12 @@ def test_with_coedit_deleted_it_works_on(host):
 
 
 @only("pi", "claude", "opencode")
-def test_it_starts_a_daemon_that_has_stopped(host):
+def test_from_a_subfolder_it_starts_a_daemon_that_has_stopped(host):
     host.repo.coedit("daemon", "stop")
+    host.folder = host.repo.root / "sub"
+    host.folder.mkdir()
     host.run(host.write("new.py", code()[0]))
-    assert host.repo.whose("new.py") == "A"
+    assert host.repo.whose("sub/new.py") == "A"
 
 
 @only("pi")
@@ -175,6 +178,14 @@ def test_doctor_asks_codex_what_it_trusts(host, trusted, words):
         host.save(".codex/config.toml", host.config if trusted else host.config.split("[projects")[0])
     [finding] = hosts.check(host.repo.location)
     assert words in finding.message and (finding.level == "ok") == (trusted == "hooks")
+
+
+@only("gemini", "opencode")
+def test_slash_whose_asks_the_model_to_call_the_tool(host):
+    if host.name == "opencode":
+        host.headless = ("run", "--command", "whose")
+    host.run(prompt=PROMPT if host.name == "opencode" else f"/whose {PROMPT}")
+    assert "Call the coedit_whose tool" in host.model.requests[0]
 
 
 @only("opencode")

@@ -1,5 +1,7 @@
 """The dialogs, commands and footers of pi and Claude Code, as a person at a terminal meets them."""
 
+import time
+
 import pytest
 
 from tests.hosts.real.model import PROMPT
@@ -63,7 +65,9 @@ def test_claude_asks_and_has_the_footer_beside_the_users_own_line_and_the_comman
     with terminal(host) as screen:
         stale_edit(host, screen)
         screen.expect("1. Yes")
-        screen.press(ENTER)
+        screen.until(
+            lambda text: "1. Yes" not in text or screen.press(ENTER) or time.sleep(1)
+        )  # It ignores early keys.
         for words in ("All finished.", "my own line: 1", "you 1 file"):
             screen.expect(words)
         screen.submit("/whose a.py")
