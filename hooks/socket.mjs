@@ -32,7 +32,8 @@ function exchange(store, request, ms) {
     const { ino, uid } = fs.statSync(store, { bigint: true });
     if (path.basename(address) !== `${ino}.sock` || BigInt(fs.statSync(address).uid) !== uid) throw new Error("absent");
     const socket = net.connect(address);
-    const timer = setTimeout(() => finish(reject, new Error("late")), ms);
+    // If it was the host that stalled, the answer is waiting, and is read before an immediate runs.
+    const timer = setTimeout(() => setImmediate(finish, reject, new Error("late")), ms);
     const finish = (how, value) => (clearTimeout(timer), socket.destroy(), how(value));
     let text = "";
     socket.setEncoding("utf8");

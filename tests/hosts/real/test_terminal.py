@@ -20,6 +20,15 @@ def stale_edit(host, screen):
     return human
 
 
+def answer_claude(screen, key):
+    """Its dialog ignores keys for a moment after it opens."""
+    screen.expect("1. Yes")
+    opened = time.monotonic()
+    screen.until(lambda _: time.monotonic() > opened + 2)
+    screen.press(key)
+    screen.until(lambda text: "1. Yes" not in text)
+
+
 @only("pi")
 @pytest.mark.parametrize(
     ("keys", "origins", "goes_on"),
@@ -60,14 +69,35 @@ def test_pi_has_the_footer_and_the_commands(host):
     assert host.model.requests == []
 
 
+@only("pi")
+def test_pi_keeps_the_lines_of_an_interrupted_command_in_a_new_session(host):
+    with terminal(host) as screen:
+        screen.submit("/new")
+        screen.expect("New session")
+        host.model.steps.append(host.shell("echo 'made = here()' > new.py; sleep 60"))
+        screen.submit(PROMPT)
+        screen.expect("agent 1")
+        screen.press(ESCAPE)
+        screen.until(lambda _: not host.repo.status().windows)
+    assert host.repo.whose("new.py") == "A"
+
+
+@only("claude")
+def test_after_no_in_claudes_dialog_the_model_gets_the_diff_with_the_next_prompt(host):
+    with terminal(host) as screen:
+        human = stale_edit(host, screen)
+        answer_claude(screen, "3")
+        screen.submit("try again")
+        screen.expect("All finished.")
+    assert f"+{human.strip()}" in host.model.requests[-1]
+    assert (host.repo.whose("a.py"), host.repo.status().windows) == (".....H", [])
+
+
 @only("claude")
 def test_claude_asks_and_has_the_footer_beside_the_users_own_line_and_the_command(host):
     with terminal(host) as screen:
         stale_edit(host, screen)
-        screen.expect("1. Yes")
-        screen.until(
-            lambda text: "1. Yes" not in text or screen.press(ENTER) or time.sleep(1)
-        )  # It ignores early keys.
+        answer_claude(screen, "1")
         for words in ("All finished.", "my own line: 1", "you 1 file"):
             screen.expect(words)
         screen.submit("/whose a.py")
