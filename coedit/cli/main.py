@@ -1,6 +1,7 @@
 """The command group and the one error handler."""
 
 import importlib
+import io
 import os
 import sqlite3
 import sys
@@ -36,6 +37,8 @@ def cli() -> None:
 
 
 def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         sys.exit(cli(prog_name="coedit", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -47,6 +47,6 @@ def settle_with(reader: Reader, readings: Sequence[Reading]) -> None:
     for move in moves[:last]:
         noter.record(move, unseen)
     if readings:
-        settle(reader, readings)
+        settle(reader, readings, tree.breathe)
     for move in moves[last:]:
         noter.record(move, unseen)

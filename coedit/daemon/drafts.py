@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 QUIET_SECONDS = 2.0
 _STOOD_SECONDS = 1.0
-_MAX_DRAFTS = 200
+MANY = 200
 
 
 def _worth_keeping(reader: Reader, draft: Reading, new: Reading | None) -> bool:
@@ -41,7 +41,7 @@ def keep(reader: Reader, readings: Sequence[Reading], paths: Collection[str]) ->
         return False
     written = [draft for draft in tree.drafts.values() if draft.file.data != b""]
     tree.drafts = {}
-    settle(Reader(tree), written)
+    settle(Reader(tree), written, breathe=lambda: None)
     return True
 
 
@@ -70,7 +70,7 @@ def tick(tree: "Tree") -> None:
     if moves:
         return
     fresh, tree.lookout.fresh, reader = tree.lookout.fresh, set(), Reader(tree)
-    many = len(fresh) + len(tree.drafts) > _MAX_DRAFTS and tree.lookout.watcher is not None
+    many = len(fresh) + len(tree.drafts) > MANY and tree.lookout.watcher is not None
     if fresh and (many or _read(reader, fresh)):
         tree.stirred = reader.now
     if tree.lookout.hints and reader.now - tree.stirred > QUIET_SECONDS and (many or not reader.windows):

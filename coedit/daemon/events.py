@@ -89,9 +89,10 @@ class Hearing:
     def _start(self, event: ToolEvent) -> Reply:
         for reach in self.reaches:
             tree = self.keeper.tree(reach.location)
+            wide = reach.power not in (Power.NAMED, Power.NONE)
             named = reach.paths if reach.power is Power.NAMED else [path for path, _ in reach.prints]
             windows.close_all(
-                tree, filter(self._is_call, tree.windows), State.ABANDONED, None if reach.destroys else named
+                tree, filter(self._is_call, tree.windows), State.ABANDONED, None if reach.destroys else named, wide
             )
         policy, reply = self.keeper.settings.overwriteGuard, Reply()
         items, request = self._objections(event) if policy != "off" else ([], "")
@@ -118,6 +119,15 @@ class Hearing:
         window.missed = True
         windows.begin(tree, window)
         return window
+
+    def _late_start(self, tree: Tree, event: ToolEvent, reach: Reach | None, when: float) -> None:
+        known = stored_windows.of_call(self.store, tree.name, self.agent)
+        if known and known.started >= when:  # It was heard after all, but the tool may have run before we looked.
+            for window in filter(self._is_call, list(tree.windows)):
+                tree.windows.remove(window)
+                windows.begin(tree, replace(window, started=when, missed=True))
+        elif reach:
+            self._missed_start(tree, event, reach, when)
 
     def _end(self, tree: Tree, event: ToolEvent, reach: Reach | None) -> None:
         now = self.late or time.time()
@@ -179,9 +189,7 @@ class Hearing:
             if isinstance(event, ToolEvent) and kind == "tool_end":
                 self._end(tree, event, reach)
             elif isinstance(event, ToolEvent):
-                known = stored_windows.of_call(self.store, tree.name, self.agent)
-                if reach and not (known and known.started >= (self.late or 0)):
-                    self._missed_start(tree, event, reach, self.late or 0)
+                self._late_start(tree, event, reach, self.late or 0)
             elif isinstance(event, CancelEvent):
                 if window := stored_windows.of_call(self.store, tree.name, self.agent):
                     self._cancel(tree, next(filter(self._is_call, tree.windows), window))
@@ -190,7 +198,7 @@ class Hearing:
                     windows.abandon(tree, self._is_left_open)
                 if not self.late:
                     quick = tree.lookout.scan_seconds < _QUICK_SCAN_SECONDS
-                    tree.catch_up([], scan=kind == "prompt" and quick)
+                    tree.catch_up([], scan=kind == "prompt" and quick, narrow=True)
                     self.keeper.to_scan |= {tree.name} if kind == "prompt" and not quick else set()
         if self.late or kind not in ("prompt", "context", "tool_end"):
             return Reply()

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from coedit.daemon.recorder import Change
     from coedit.daemon.tree import Tree
 
+_LOOK_BACK = 1000
+
 
 def _lines(tree: "Tree", id: int) -> Sequence[bytes]:
     version = versions.get(tree.store, id)
@@ -133,6 +135,20 @@ def record(change: "Change", carried: Carried, version: Version) -> None:
     lost = _find(change, carried, version, window)
     if lost.size or lost.whole:
         losses.save(tree.store, tree.name, lost)
+
+
+def look_back(tree: "Tree", window: Window) -> None:
+    """A window has come to light late. What was taken for the human's own deletions may have been its doing."""
+    recorded = {lost.after for lost in losses.of_tree(tree.store, tree.name)}
+    for after in reversed(versions.changes(tree.store, tree.name, "", _LOOK_BACK)):
+        if after.id in recorded or verdicts.get(tree.store, after.verdicts[0]).window != window.id:
+            continue
+        for before in versions.history(tree.store, tree.name, after.path, before=after.id, limit=1):
+            work, now = tree.view().uncommitted(before), versions.current(tree.store, tree.name, after.path) or after
+            present = Counter(map(text.key, versions.body(tree.store, now).lines))
+            removed = text.removed(text.align(work.body.lines, versions.body(tree.store, after).lines))
+            if lines := _without(sorted(set(removed).intersection(work.human_lines)), work.body.lines, present):
+                losses.save(tree.store, tree.name, Lost(after.path, after.time, window.id, before.id, after.id, lines))
 
 
 def _unheld(tree: "Tree", lost: Lost, commits: Sequence[str]) -> bool:

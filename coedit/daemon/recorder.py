@@ -192,18 +192,18 @@ def _renames(tree: "Tree", readings: Sequence[Reading], befores: dict[str, Versi
     return {path: gone[source] for path, source in (same | similar).items()}
 
 
-def _paced(tree: "Tree", changes: Iterable[Change]) -> Iterator[Edit]:
+def _paced(changes: Iterable[Change], breathe: Callable[[], None]) -> Iterator[Edit]:
     for change in changes:
         yield change.edit()
-        tree.breathe()
+        breathe()
 
 
-def settle(reader: Reader, readings: Sequence[Reading]) -> None:
+def settle(reader: Reader, readings: Sequence[Reading], breathe: Callable[[], None]) -> None:
     """Record files that changed together."""
     tree, befores = reader.tree, {}
     for reading in readings:
         befores[reading.path] = baseline(tree, reading.path)
-        tree.breathe()
+        breathe()
     renames = _renames(tree, readings, befores)
     renamed = {source.path: path for path, source in renames.items()}
     changes, blended = [], cache(blend(tree))
@@ -211,15 +211,15 @@ def settle(reader: Reader, readings: Sequence[Reading]) -> None:
         changes.append(Change(reader, reading, befores[reading.path], renames.get(reading.path)))
         if reading.path in renamed:
             changes[-1].old = Body()
-        tree.breathe()
+        breathe()
     done = []
-    for change, carried in zip(changes, carry(_paced(tree, changes), tree.departures.recall, blended), strict=True):
+    for change, carried in zip(changes, carry(_paced(changes, breathe), tree.departures.recall, blended), strict=True):
         done.append((change, carried))
-        tree.breathe()
+        breathe()
     # Only now is it known which of the lines that left one file have arrived in another.
     for change, carried in done:
         version = change.record(carried)
         tree.departures.save(carried.departures, reader.now)
         if change.path not in renamed:
             losses.record(change, carried, version)
-        tree.breathe()
+        breathe()

@@ -49,8 +49,11 @@ def _fold(tree: "Tree", sight: Sight, reader: Agent, old: Version, new: Version)
         return
     id, window = next(iter(own.items()))
     by_git, named, wholly = judged[id].action == "git", judged[id].named, len(own) == len(judged)
-    familiar = by_git and new.content in sight.had
-    if by_git and not (familiar or (named and new.blob == tree.repo.blob_id(tree.head, new.path))):
+    discards = new.blob == tree.repo.blob_id(tree.head, new.path) and new.id > versions.before_head(
+        tree.store, tree.name
+    )
+    familiar = by_git and (new.content in sight.had or (discards and sight.vouched == old.content))
+    if by_git and not (familiar or discards):  # Git has brought text that the session has yet to see.
         return
     replaces = wholly and (window.tool == "write" or familiar or new.kind is not Kind.TEXT)
     body, folded = versions.body(tree.store, new), dict[str, str]()

@@ -22,6 +22,9 @@ from coedit.store.database import Store
 from coedit.store.departures import Departures
 from coedit.store.settings import Settings
 
+Needs = Collection[str | int] | None
+"""The paths to read whatever the watcher says, and the ids of the windows that are closing. None is everything."""
+
 
 class Keeper(Protocol):
     """What a tree needs of the daemon."""
@@ -49,7 +52,8 @@ class Tree:
         self.buffers: dict[str, Buffer] = {}
         self.drafts: dict[str, Reading] = {}
         """What was read between edges. It may be half written, so it is recorded only if it would be lost."""
-        self.busy: set[str] = set()
+        self.busy: set[str | int] = set()
+        """The paths that a thread is recording, and the ids of the windows around them."""
         self.commits: list[str] = []
         """The latest commits made here."""
         self.down = True
@@ -103,43 +107,58 @@ class Tree:
             else:
                 lookout.hint(path, Hint(scanned=True))
 
-    def _must_wait(self, needs: Collection[str] | None) -> bool:
-        if not self.busy:
+    def _apart(self, needs: Needs, moves: Sequence[Move]) -> bool:
+        """Whether what is needed can be recorded on its own, ahead of a big change."""
+        if needs is None or self.down or not self.busy.isdisjoint(needs):
             return False
-        moved = reflog.read(self.location, self.position)[0]
-        return needs is None or bool(moved) or not self.busy.isdisjoint((*needs, *self.lookout.hints))
+        head = self.repo.head() if moves else self.head
+        paths = [path for path in needs if isinstance(path, str)]
+        return all(self.repo.blob_id(head, path) == self.repo.blob_id(self.head, path) for path in paths)
 
-    def catch_up(self, needs: Collection[str] | None = None, scan: bool = False) -> None:
+    def catch_up(self, needs: Needs = None, scan: bool = False, narrow: bool = False) -> None:
         """Take in every change and commit made before now.
 
-        While another thread is at work on many files, wait for it only if `needs` (None for all) is among them.
+        A big change holds up only those who need it. While another thread records one, this waits only if what it has
+        to record overlaps. `narrow` says that no window over the whole tree opens or closes here, so a big change that
+        is still being made in such a window can be left for later.
         """
         self.look(scan)
-        while self._must_wait(needs):
+        while True:
+            moves, position = reflog.read(self.location, self.position)
+            many = len(self.lookout.hints) > drafts.MANY and any(w.covers("") and not w.ended for w in self.windows)
+            if narrow and (self.busy or many) and self._apart(needs, moves):
+                wanted = [path for path in needs or () if isinstance(path, str)]
+                self.lookout.fresh -= set(wanted)
+                self._record(Reader(self), {path: self.lookout.hints.pop(path, Hint(False)) for path in wanted}, ())
+                return
+            if not self.busy or (not moves and self._apart(needs, ()) and self.busy.isdisjoint(self.lookout.hints)):
+                break
             self.keeper.wait()
             self.look()
-        nested = bool(self.busy)
-        moves, position = reflog.read(self.location, self.position)
-        self.new_head = self.new_head if nested else self.repo.head()
-        if moves or (self.new_head != self.head and not nested):
+        leads = not self.busy
+        self.new_head = self.repo.head() if leads else self.new_head
+        if moves or (leads and self.new_head != self.head):
             self.look()  # Git writes files before refs.
             moves = moves or [Move(self.head, self.new_head or "", 0, "reset")]
-        hints, self.lookout.hints, self.lookout.fresh = self.lookout.hints, {}, set()
-        moved = [] if nested else [delta.path for delta in self.repo.deltas(self.head, self.new_head)]
-        hints |= {path: Hint(recreated=False) for path in (*moved, *(needs or ())) if path not in hints}
+        moved = [delta.path for delta in self.repo.deltas(self.head, self.new_head)] if leads else []
+        hints = {path: Hint(False) for path in (*moved, *(needs or ())) if isinstance(path, str)} | self.lookout.hints
         reader = Reader(self, moves)
+        self.lookout.hints, self.lookout.fresh, self.position, self.looked = {}, set(), position, reader.now
+        self._record(reader, hints, ["", *moved, *(w.id for w in reader.windows if w.covers(""))] if moves else ())
+        self.settled = max(self.settled, reader.now)
+        if leads:
+            self._move_head(moved)
+
+    def _record(self, reader: Reader, hints: dict[str, Hint], more: Iterable[str | int]) -> None:
         readings = reader.read_all(hints)
-        mine = {*moved, *self.drafts, *(reading.path for reading in readings)} | ({""} if moves else set())
+        if drafts.keep(reader, readings, hints):
+            readings = reader.read_all(hints)
+        self.drafts = {path: draft for path, draft in self.drafts.items() if path not in hints}
+        self.down, self.lookout.merged = False, self.lookout.merged and bool(self.lookout.hints)
+        mine = {*more, *(each for r in readings for each in (r.path, *r.evidence.windows))} - self.busy
         self.busy |= mine
-        self.position, self.looked = position, reader.now
         try:
-            if drafts.keep(reader, readings, hints):
-                readings = reader.read_all(hints)
-            self.drafts, self.down, self.lookout.merged = {}, False, False
             commits.settle_with(reader, readings)
-            self.settled = max(self.settled, reader.now)
-            if not nested:
-                self._move_head(moved)
         finally:
             self.busy -= mine
 

@@ -16,7 +16,7 @@ from watchfiles import Change
 from watchfiles._rust_notify import RustNotify
 
 _STALL_SECONDS = 1.0
-_FLOOD = 4000
+_FLOOD = 8000
 _MAX_LATER = 1000
 
 

@@ -19,6 +19,7 @@ def begin(tree: "Tree", window: Window) -> None:
     tree.windows.append(window)
     if window.missed:
         _judge_again(tree, window, adopt=True)
+        losses.look_back(tree, window)
 
 
 def _judge_again(tree: "Tree", window: Window, adopt: bool = False) -> None:
@@ -51,13 +52,14 @@ def close(tree: "Tree", window: Window, state: State) -> None:
 
 
 def close_all(
-    tree: "Tree", chosen: Iterable[Window], state: State, needs: list[str] | None = None, scan: bool = False
+    tree: "Tree", chosen: Iterable[Window], state: State, needs: list[str] | None = None, wide: bool = False
 ) -> None:
     """Bring the tree up to date and close these. What changes once the tree has been read is no longer theirs."""
     chosen = [window for window in chosen if window.ended is None or window.late_end]
     for window in chosen:
         window.ended = window.ended or time.time()
-    tree.catch_up(needs, scan)
+    wide |= any(window.covers("") for window in chosen)
+    tree.catch_up(None if needs is None else [*needs, *(window.id for window in chosen)], narrow=not wide)
     for window in chosen:
         close(tree, window, state)
 

@@ -1,0 +1,33 @@
+import os
+
+import coedit
+from tests.world import code
+
+
+def test_pruning_keeps_live_lines_a_stash_and_an_unrestored_loss(repo, agent):
+    agent.insert("a.py", 0, code(3))
+    repo.git("stash", "-q")
+    repo.write("c.py", mine := code())
+    with agent.window():
+        repo.write("c.py", [])
+    agent.insert("b.py", 0, code())
+    for _ in range(10):
+        repo.insert("b.py", 1, code(), remove=1)
+        repo.status()
+    assert "Pruned 0 versions" in repo.coedit("gc")
+    repo.configure(keepDays=0)
+    assert "Pruned 0" not in repo.coedit("gc") and len(coedit.log("b.py", cwd=repo.root)) == 1
+    repo.kill_daemon()
+    repo.sh("coedit restore c.py && git stash pop -q")
+    assert (repo.whose("a.py"), repo.whose("b.py"), repo.read("c.py")) == ("AAA.....", "AH....", mine)
+
+
+def test_past_its_size_the_store_sheds_its_oldest_versions(repo):
+    repo.configure(maxStoreBytes=1_500_000)
+    for _ in range(30):
+        repo.write("noise.txt", [os.urandom(100_000).hex()])
+        repo.status()
+    repo.coedit("gc")
+    kept = [change.id for change in coedit.log(cwd=repo.root)]
+    assert 1 < len(kept) < 15 and kept == list(range(kept[0], kept[-1] - 1, -1)) and repo.whose("noise.txt") == "H"
+    assert os.path.getsize(repo.location.file("store.db")) < 1_600_000
