@@ -11,7 +11,7 @@ import time
 
 from coedit import __version__
 from coedit.errors import CoeditError, Unreachable
-from coedit.locations import PACKAGE, Location, find
+from coedit.locations import PACKAGE, Location, find, is_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ MAX_EVENT_BYTES = 32_000_000
 MAX_MISSED = 1000
 ALLOW = '{"decision": "allow", "reason": null, "note": null}'
 _KEPT = (
-    "event", "name", "id", "path", "paths", "cwd", "roots", "workdir", "command", "tool", "call", "agent", "session",
+    "event", "name", "id", "path", "paths", "cwd", "roots", "workdir", "tool", "call", "agent", "session",
     "model", "type", "mode", "host",
 )  # fmt: skip
 HOSTS = ("generic", "git", "pi", "claude", "codex", "gemini", "opencode", "cursor")
@@ -131,13 +131,15 @@ def call(
 
 
 def leave_record(location: Location, host: str, payload: "dict[str, Any]", began: float) -> None:
-    """Tell the daemon, for when it is back, of an event that it missed. Prompts and file text stay out."""
+    """Tell the daemon, for when it is back, of an event that it missed. Prompts, commands and file text stay out."""
 
     def slim(value: "Any", key: str = "") -> "Any":
         if isinstance(value, dict):
             return {k: slim(v, k) for k, v in value.items() if k not in ("new_text", "llm_request")}
         if isinstance(value, list):
             return [slim(item, key) for item in value[:1000]]
+        if isinstance(value, str) and key == "command":  # It may hold a secret. A patch's headers name its files.
+            return "\n".join(["unheard", *(row for row in value.split("\n") if row.lstrip().startswith("*** "))])
         return (value[:100_000] if key.lower().endswith(_KEPT) else "") if isinstance(value, str) else value
 
     try:
@@ -157,7 +159,7 @@ def deliver(host: str, payload: "dict[str, Any]", root: str | None = None, **arg
     cwd, paths, began = payload.get("cwd"), payload.get("paths") or [payload.get("path")], time.time()
     cwd = cwd if isinstance(cwd, str) and cwd else root or "."
     named = [os.path.join(cwd, path) for path in paths if isinstance(path, str)] if isinstance(paths, list) else []
-    places = [place for place in (cwd, *named, root) if place and "\0" not in place]
+    places = [place for place in (cwd, *named, root) if place and is_path(place)]
     location = next(filter(None, (find(place, installed=True) for place in places)), None)
     if location is None:
         return None

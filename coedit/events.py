@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
 from coedit.errors import CoeditError
+from coedit.locations import is_path
 
 
 def _usable(path: str) -> str:
-    if not path or "\0" in path:
+    if not path or not is_path(path):
         raise ValueError("must be a path")
     return path
 

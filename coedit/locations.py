@@ -49,6 +49,13 @@ class Location:
         return inside if path.startswith(prefix) and ".git" not in inside.split("/") else None
 
 
+def is_path(text: str) -> bool:
+    try:
+        return b"\0" not in os.fsencode(text)
+    except UnicodeEncodeError:
+        return False
+
+
 def follow(pointer: str) -> str:
     """The path that one of git's one-line pointer files names."""
     with open(pointer, "rb") as file:

@@ -86,7 +86,7 @@ class Keeper:
         for name, tree in list(self.trees.items()):
             if not (os.path.exists(f"{tree.location.root}/.git") and os.path.isdir(tree.location.git_dir)):
                 self.trees.pop(name).lookout.close()
-            if not os.path.isdir(tree.location.git_dir):  # Git may give the name to another worktree.
+            if name and self.location.installed and not os.path.isdir(tree.location.git_dir):  # The name may be reused.
                 versions.reset(self.store, name)
                 self.store.set(f"tree:{name}", None)
 
@@ -100,9 +100,7 @@ class Keeper:
             )
         if stat == self._settings_stat != (0, 0, 0):
             return
-        self.settings, problems = settings.load(self.location, self.settings)
-        self._settings_stat = stat
-        self.faults |= {"settings": " ".join(problems)}
+        self.settings, self._settings_stat = settings.load(self.location, self.settings)[0], stat
         if self.store.get("settings") != asdict(self.settings):
             self.store.set("settings", asdict(self.settings))
 

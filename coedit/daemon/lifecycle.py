@@ -16,7 +16,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from coedit.daemon.keeper import Keeper
-from coedit.daemon.server import Server
+from coedit.daemon.server import Server, in_place
 from coedit.daemon.service import Service
 from coedit.daemon.watcher import PULSE
 from coedit.errors import CoeditError
@@ -55,13 +55,6 @@ def _publish(location: Location, address: str) -> None:
     with suppress(FileNotFoundError):
         os.unlink(location.file("socket"))
     os.symlink(address, location.file("socket"))
-
-
-def _in_place(location: Location, address: str) -> bool:
-    try:
-        return location.socket() == address and location.installed
-    except OSError:
-        return False
 
 
 def _tick(service: Service, stopping: threading.Event) -> None:
@@ -104,9 +97,9 @@ def run(location: Location, ready: Callable[[], None], wait: float) -> bool:
         ready()
         threading.Thread(target=server.serve_forever, args=[3600], daemon=True).start()
         threading.Thread(target=_tick, args=[service, stopping], daemon=True).start()
-        while not stopping.wait(2 * TICK_SECONDS) and _in_place(location, address):
+        while not stopping.wait(2 * TICK_SECONDS) and in_place(service):
             PULSE.stalls()
-        if _in_place(location, address):
+        if in_place(service):
             os.unlink(location.file("socket"))
             with suppress(Exception), service.locked() as keeper:
                 for tree in list(keeper.trees.values()):

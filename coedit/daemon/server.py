@@ -19,6 +19,14 @@ _IDLE_SECONDS = 600
 log = logging.getLogger(__name__)
 
 
+def in_place(service: Service) -> bool:
+    """False once the repository has been moved or deleted, or coedit uninstalled."""
+    try:
+        return service.keeper.location.socket() == service.socket and service.keeper.location.installed
+    except OSError:
+        return False
+
+
 class Server(socketserver.ThreadingUnixStreamServer):
     daemon_threads = True
     request_queue_size = 256
@@ -46,17 +54,20 @@ class Handler(socketserver.StreamRequestHandler):
             request = json.loads(line)
         if not isinstance(request, dict):
             raise CoeditError("Invalid event: expected one JSON object, in UTF-8, on one line.")
+        if request.get("build", []) > self.server.build or not in_place(self.server.service):
+            self.server.stopping.set()
+        if request.get("op") == "stop":
+            self.server.stopping.set()
+            return {}
+        if self.server.stopping.is_set():
+            return None
         if "op" not in request:
             try:
                 return asdict(self.server.service.event(request, self._gone))
             except HungUp:
                 self.server.service.late(request)
                 return None
-        if request["op"] == "stop" or request.get("build", []) > self.server.build:
-            self.server.stopping.set()
-        if self.server.stopping.is_set() and request["op"] != "stop":
-            return None
-        return {} if request["op"] == "stop" else self.server.service.handle(request, self._gone)
+        return self.server.service.handle(request, self._gone)
 
     def handle(self) -> None:
         with suppress(OSError):

@@ -35,6 +35,10 @@ class Pulse:
 PULSE = Pulse()
 
 
+def _is_watchable(folder: str) -> bool:
+    return os.path.isdir(folder) and not os.path.islink(folder) and os.access(folder, os.R_OK)
+
+
 class Watcher:
     """Watches folders one by one, so that ignored trees cost nothing. Raises OSError or RuntimeError if it cannot."""
 
@@ -53,11 +57,11 @@ class Watcher:
 
     def _watch(self, folders: Collection[str]) -> RustNotify:
         for attempt in range(20):
-            present = [folder for folder in folders if os.path.isdir(folder) and not os.path.islink(folder)]
-            try:
-                return RustNotify([self.folder, *present], False, False, 0, False, True)
-            except FileNotFoundError:
-                if all(map(os.path.isdir, present)) and attempt > 2:
+            present = [folder for folder in folders if _is_watchable(folder)]
+            try:  # The last argument, to ignore a denied permission, would hide every other error too.
+                return RustNotify([self.folder, *present], False, False, 0, False, False)
+            except (FileNotFoundError, PermissionError):
+                if all(map(_is_watchable, present)) and attempt > 2:
                     raise
         raise FileNotFoundError("folders keep vanishing")
 

@@ -1,5 +1,8 @@
 """What has happened, change by change."""
 
+import os
+
+from coedit.errors import CoeditError
 from coedit.git.diff import unified
 from coedit.git.disk import Kind
 from coedit.query.view import View
@@ -31,4 +34,6 @@ def changes(view: View, name: str, limit: int, diffs: bool) -> list[Change]:
     """Of a file, a folder, or everything. A file's list reaches back to how it started, which `restore --to` takes."""
     of_file = [v for v in versions.history(view.store, view.tree, name, limit=limit) if v.verdicts or v.content]
     found = of_file[::-1] if any(v.verdicts for v in of_file) else versions.changes(view.store, view.tree, name, limit)
+    if not (found or of_file or os.path.lexists(f"{view.repo.root}/{name}") or view.repo.holds(view.head, name)):
+        raise CoeditError(f"{name} does not exist, and no change to it is recorded.")
     return [_change(view, version, diffs) for version in found]

@@ -42,7 +42,7 @@ def _refuse(view: View, version: Version) -> None:
 
 
 def file_lines(view: View, path: str) -> FileLines:
-    recorded = versions.current(view.store, view.tree, path) if view.stored else None
+    recorded = versions.current(view.store, view.tree, path)
     if path and not recorded and not view.repo.holds(view.head, path) and view.repo.ignored([path]):
         raise CoeditError(f"{path} is ignored by git, so coedit does not read it.")
     version, body = view.file(path)

@@ -9,8 +9,6 @@ from coedit.store.database import Store, unpack
 from coedit.store.departures import KEPT_PER_FILE
 from coedit.store.settings import Settings
 
-_STEP = 200
-
 
 def size(store: Store) -> int:
     pages, free, page = (store.one(f"PRAGMA {name}")[0] for name in ("page_count", "freelist_count", "page_size"))
@@ -71,7 +69,7 @@ def prune(store: Store, settings: Settings, blobs: Collection[str], breathe: Cal
     needed, dropped = _needed(store, blobs), 0
     spare = [row for row in store.all("SELECT id, time FROM versions ORDER BY id") if row[0] not in needed]
     while spare:
-        step = max(_STEP, len(spare) // 10)
+        step = 1 + len(spare) // 10
         going = spare[:step] if size(store) > settings.maxStoreBytes else [row for row in spare if row[1] < old]
         if not going:
             break

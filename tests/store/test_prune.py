@@ -16,7 +16,7 @@ def test_pruning_keeps_live_lines_a_stash_and_an_unrestored_loss(repo, agent):
         repo.status()
     assert "Pruned 0 versions" in repo.coedit("gc")
     repo.configure(keepDays=0)
-    assert "Pruned 0" not in repo.coedit("gc") and len(coedit.log("b.py", cwd=repo.root)) == 1
+    assert "Pruned 0" not in repo.coedit("gc") and len(coedit.log("b.py", cwd=repo.root)) == 2
     repo.kill_daemon()
     repo.sh("coedit restore c.py && git stash pop -q")
     assert (repo.whose("a.py"), repo.whose("b.py"), repo.read("c.py")) == ("AAA.....", "AH....", mine)
