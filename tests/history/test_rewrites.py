@@ -2,6 +2,7 @@
 
 import pytest
 
+import coedit
 from tests.world import code, tweaked
 
 BY_ANYONE = pytest.mark.parametrize("mover", ["human", "agent"])
@@ -23,7 +24,7 @@ def mixed(repo, path="a.py", at=3, session="one"):
 
 
 def sessions(repo, path):
-    return {line["agent"]["session"] for line in repo.json("blame", path)["lines"] if line["agent"]}
+    return {line.agent.session for line in coedit.blame(path, cwd=repo.root).lines if line.agent}
 
 
 def published(world, repo, path):
