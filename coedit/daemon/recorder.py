@@ -72,6 +72,8 @@ class Change:
             reading.path,
         )
         self.source = source or before
+        if self.source.kind is Kind.OPAQUE and reading.lines:  # Nobody knows which of them were there before.
+            reading.evidence = replace(reading.evidence, unplaced=True)
         self.old = versions.body(self.tree.store, self.source)
         self.buffer = self.tree.buffers.get(self.path)
         self.windows = [window for window in self.tree.windows if window.id in reading.evidence.windows]
@@ -141,7 +143,7 @@ class Change:
                 if (blob := self.tree.repo.blob_id(commit, path)) not in unchanged:
                     unchanged.add(blob)
                     yield committed_text(tree.repo, tree.store, commit, path, tree.settings.maxFileBytes)
-        if by_git and tree.head:
+        if tree.head and (by_git or self.source.kind is Kind.OPAQUE):
             yield committed_text(tree.repo, tree.store, tree.head, self.path, tree.settings.maxFileBytes)
 
     def edit(self) -> Edit:

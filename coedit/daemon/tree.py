@@ -68,7 +68,7 @@ class Tree:
         else:
             self.head = self.repo.head()
             self.position = reflog.read(location, Position())[1] if from_now or self._saved else Position()
-        self.new_head = self.head
+        self.new_head, self._limit = self.head, 0
 
     @property
     def settings(self) -> Settings:
@@ -91,6 +91,10 @@ class Tree:
     def look(self, scan: bool = False) -> None:
         self.lookout.look(self.settings.watcher == "auto", scan)
         self.after_look()
+        if self._limit != self.settings.maxFileBytes:
+            self._limit = self.settings.maxFileBytes
+            for path in versions.opaque(self.store, self.name):
+                self.lookout.hint(path, Hint(recreated=False))
 
     def after_look(self) -> None:
         lookout = self.lookout

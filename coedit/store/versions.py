@@ -67,6 +67,11 @@ def dirty(store: Store, tree: str) -> list[Version]:
     return _select(store, f"{rest} ORDER BY f.path", tree)
 
 
+def opaque(store: Store, tree: str) -> list[str]:
+    rest = "files f JOIN versions v ON v.id = f.version WHERE f.tree = ? AND kind = ?"
+    return [version.path for version in _select(store, rest, tree, Kind.OPAQUE)]
+
+
 def paths_under(store: Store, tree: str, folder: str) -> list[str]:
     name = os.fsencode(folder)
     rows = store.all("SELECT path FROM files WHERE tree = ? AND path > ? AND path < ?", tree, name + b"/", name + b"0")
