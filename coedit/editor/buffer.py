@@ -2,6 +2,7 @@
 
 import io
 import os
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +15,15 @@ from coedit.git.blame import BlameOptions
 from coedit.locations import Location
 from coedit.query.blame import blame_file
 from coedit.results import FileLines, FileSummary, Line, Status
+from coedit.store.database import NAME
+
+_TRUST_SECONDS = 15
+_statuses: dict[str, tuple[object, Status]] = {}
+
+
+def _split(text: str) -> list[str]:
+    """pygls would also split at a form feed, and so apply the editor's changes to the wrong lines."""
+    return io.StringIO(text).readlines()
 
 
 def _ask(location: Location, op: str, **arguments: Any) -> dict[str, Any]:
@@ -21,22 +31,34 @@ def _ask(location: Location, op: str, **arguments: Any) -> dict[str, Any]:
     return client.call(location, op, seconds=client.START_SECONDS, start=False, **arguments)
 
 
-def status(location: Location) -> Status | None:
-    with suppress(CoeditError):
-        return Status.from_json(_ask(location, "status"))
+def _stamp(path: str) -> object:
+    with suppress(OSError):
+        stat = os.stat(path)
+        return stat.st_ino, stat.st_size, stat.st_ctime_ns
     return None
+
+
+def status(location: Location) -> Status | None:
+    """The daemon is asked only once it has written something or restarted, and now and then to be safe."""
+    stamp = *(_stamp(location.file(name)) for name in (f"{NAME}-wal", "socket")), time.monotonic() // _TRUST_SECONDS
+    if location.root not in _statuses or _statuses[location.root][0] != stamp:
+        try:
+            _statuses[location.root] = stamp, Status.from_json(_ask(location, "status"))
+        except CoeditError:
+            return None
+    return _statuses[location.root][1]
 
 
 class Buffer(TextDocument):
     status: Status | None = None
     """The repository's, when it was last asked for."""
-    _stamp: object = None
-    _saved: list[Line] | None = None
+    # Each with what it was worked out from. Threads share them, so each is replaced whole.
+    _saved: tuple[object, list[Line] | None] = None, None
+    _placed: tuple[object, list[Line | None]] = None, []
 
     @property
     def lines(self) -> list[str]:
-        """pygls would also split at a form feed, and so apply the editor's changes to the wrong lines."""
-        return io.StringIO(self.source).readlines()
+        return _split(self.source)
 
     @property
     def file(self) -> str:
@@ -55,19 +77,20 @@ class Buffer(TextDocument):
     def placed(self) -> list[Line | None]:
         """The saved line that each line is. Empty where coedit gives the file no lines. May wait for the daemon."""
         found = self.find()
-        if not found or not os.path.isfile(self.file):
+        if not found:
             return []
-        stat = os.stat(self.file)
-        stamp = (stat.st_ino, stat.st_size, stat.st_ctime_ns, self.summary())  # Late evidence changes only the last.
-        if stamp != self._stamp:
+        stamp, source = (_stamp(self.file), self.summary()), self.source  # Late evidence changes only the summary.
+        if stamp != self._saved[0]:
             try:
-                self._saved = FileLines.from_json(_ask(found[0], "whose", path=found[1])).lines
+                self._saved = stamp, FileLines.from_json(_ask(found[0], "whose", path=found[1])).lines
             except Unreachable:
                 return []
-            except CoeditError:  # It is ignored, binary or too large.
-                self._saved = None
-            self._stamp = stamp
-        return [] if self._saved is None else place(self._saved, self.lines)
+            except CoeditError:  # It is new, ignored, binary or too large.
+                self._saved = stamp, None
+        (basis, saved), placed = self._saved, self._placed
+        if placed[0] != (basis, source):
+            self._placed = placed = (basis, source), [] if saved is None else place(saved, _split(source))
+        return placed[1]
 
     def committed(self, line: Line) -> Line | None:
         """What history says of an unchanged line."""

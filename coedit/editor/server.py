@@ -13,7 +13,7 @@ from pygls.lsp.server import LanguageServer
 from coedit import __version__
 from coedit.editor import revert, words
 from coedit.editor.buffer import Buffer, status
-from coedit.editor.runs import Run, runs
+from coedit.editor.runs import UNSAVED, Run, runs
 from coedit.editor.sensor import Sensor
 from coedit.errors import CoeditError
 from coedit.results import Origin
@@ -51,7 +51,7 @@ server = Server()
 
 async def _soon(work: Callable[..., T], *arguments: Any) -> T | None:
     """None if it is slow, because an editor holds other servers' answers back until it has ours."""
-    with suppress(TimeoutError, OSError):
+    with suppress(TimeoutError):
         return await asyncio.wait_for(asyncio.to_thread(work, *arguments), ANSWER_SECONDS)
     return None
 
@@ -63,12 +63,10 @@ async def _runs(uri: str, span: lsp.Range) -> list[Run]:
 
 async def _poll() -> None:
     """Asks less often where status is slow. A daemon that has restarted is told of the buffers again."""
-    began, statuses = time.monotonic(), {}
+    began = time.monotonic()
     for uri, buffer in list(server.buffers.items()):
         found = buffer.find()
-        if found and found[0].root not in statuses:
-            statuses[found[0].root] = await asyncio.to_thread(status, found[0])
-        before, buffer.status = buffer.status, statuses[found[0].root] if found else None
+        before, buffer.status = buffer.status, await asyncio.to_thread(status, found[0]) if found else None
         if buffer.status and (not before or before.daemon.pid != buffer.status.daemon.pid):
             server.report(uri)
     server.next_poll = time.monotonic() + min(max(POLL_SECONDS, 20 * (time.monotonic() - began)), 5 * POLL_SECONDS)
@@ -78,7 +76,7 @@ async def _publish() -> None:
     before, server.shown = server.shown, {}
     for buffer in list(server.buffers.values()):
         version, footer = buffer.version, buffer.status.footer if buffer.status else ""
-        found = [run[:3] for run in runs(await _soon(buffer.placed) or [])]
+        found = [run[:3] for run in runs(await asyncio.to_thread(buffer.placed))]
         server.shown[buffer] = {"uri": buffer.uri, "version": version, "runs": found, "footer": footer}
     news = [state for buffer, state in server.shown.items() if state != before.get(buffer)]
     able = server.client_capabilities.workspace
@@ -102,9 +100,10 @@ async def keep_current(_: lsp.InitializedParams) -> None:
             await asyncio.wait_for(server.changed.wait(), server.next_poll - time.monotonic())
         await asyncio.sleep(_TYPING_SECONDS)
         server.changed.clear()
-        if time.monotonic() >= server.next_poll:
-            await _poll()
-        await _publish()
+        with suppress(OSError):  # A repository may be removed at any moment.
+            if time.monotonic() >= server.next_poll:
+                await _poll()
+            await _publish()
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
@@ -153,16 +152,21 @@ async def hover(params: lsp.HoverParams) -> lsp.Hover | None:
         line = await _soon(buffer.committed, line)
         if not line or line.origin not in (Origin.AGENT, Origin.BOTH):
             return None
+    able = server.client_capabilities.text_document
+    if able and able.hover and lsp.MarkupKind.Markdown in (able.hover.content_format or ()):
+        # Helix reads even plain text as Markdown. No line starts with users' text, so none can end the fence.
+        return lsp.Hover(lsp.MarkupContent(lsp.MarkupKind.Markdown, f"```text\n{words.hover(line)}\n```"))
     return lsp.Hover(lsp.MarkupContent(lsp.MarkupKind.PlainText, words.hover(line)))
 
 
 @server.feature(lsp.TEXT_DOCUMENT_INLAY_HINT)
 async def markers(params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
+    """Unsaved lines get none: it would sit at the cursor, and an editor that never asks again would keep it."""
     uri, hints = params.text_document.uri, []
     found = [] if server.draws_runs else await _runs(uri, params.range)
     lines = server.buffers[uri].lines if found and uri in server.buffers else []
     for run in found:
-        if params.range.start.line <= run.first < len(lines):
+        if run.origin != UNSAVED and params.range.start.line <= run.first < len(lines):
             end = server.workspace.position_codec.client_num_units(lines[run.first].rstrip("\r\n"))
             hints.append(lsp.InlayHint(lsp.Position(run.first, end), words.marker(run), padding_left=True))
     return hints

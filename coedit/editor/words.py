@@ -1,15 +1,14 @@
-"""What hovers and markers say. It is plain text, and whatever a user or an agent chose stays on one line."""
+"""What hovers and markers say. Whatever a user or an agent chose stays on one line, after a label of ours."""
 
 import time
 
 from coedit.editor.runs import Run
 from coedit.results import Agent, Line, Origin
 
-_HEADINGS = {
-    Origin.HUMAN: "human: saved while no agent was writing",
-    Origin.AGENT: "agent: written by an agent",
-    Origin.BOTH: "both: one side reworked the other's line",
-    Origin.UNKNOWN: "unknown: coedit cannot tell who wrote this",
+_REMARKS = {
+    Origin.HUMAN: " (inferred: saved while no agent was writing)",
+    Origin.BOTH: " (one side reworked the other's line)",
+    Origin.UNKNOWN: " (coedit cannot tell who wrote it)",
 }
 
 
@@ -24,7 +23,7 @@ def marker(run: Run) -> str:
 
 def hover(line: Line | None) -> str:
     if line is None:
-        return "unsaved: this line is not in the saved file"
+        return "This line is not in the saved file, so it has no origin yet."
     agent = line.agent or Agent()
     facts = {
         "Agent": agent.tool,
@@ -37,5 +36,5 @@ def hover(line: Line | None) -> str:
         "Commit": line.commit and line.commit[:10],
     }
     typed = line.origin is Origin.HUMAN and line.observed
-    heading = "human: typed in an editor" if typed else _HEADINGS[line.origin]
+    heading = f"Origin: {line.origin}{' (typed in an editor)' if typed else _REMARKS.get(line.origin, '')}"
     return "\n".join([heading, *(f"{name}: {_plain(value)}" for name, value in facts.items() if value)])

@@ -10,7 +10,7 @@ from coedit.errors import CoeditError
 from coedit.git.run import GitError, git, text
 
 # Whatever the user has configured, the output is a plain patch of the whole tree's paths.
-_PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--submodule=short", "--full-index")
+_PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--submodule=short")
 _PREFIXES = ("--src-prefix=a/", "--dst-prefix=b/")
 
 

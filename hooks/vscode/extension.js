@@ -61,26 +61,39 @@ function selectedLines(editor) {
 const revert = (editor, lines) =>
   vscode.commands.executeCommand("coedit.revert", editor.document.uri.toString(), ...lines);
 
-exports.activate = async ({ subscriptions }) => {
+const disconnect = async () => client?.isRunning() && client.stop().catch(() => {});
+
+async function connect(redraw) {
+  await disconnect();
+  const command = settings().get("path");
+  const options = { documentSelector: [{ scheme: "file" }], initializationOptions: { runs: true } };
+  client = new LanguageClient("coedit", { command, args: ["lsp"] }, options);
+  client.onNotification("coedit/runs", (state) => {
+    states.set(state.uri, state);
+    redraw();
+  });
+  await client.start().catch(() => {
+    vscode.window.showErrorMessage(`Cannot run "${command} lsp". Install coedit, or give its path in coedit.path.`);
+  });
+}
+
+exports.activate = ({ subscriptions }) => {
   const decorations = new Map(Object.entries(LOOKS).map(([origin, look]) => [origin, decoration(look)]));
   const footer = vscode.window.createStatusBarItem("footer", vscode.StatusBarAlignment.Left);
   Object.assign(footer, { name: "coedit", command: "coedit.toggle", tooltip: "coedit: show or hide markers" });
   const redraw = () => draw(decorations, footer);
+  let connecting = Promise.resolve();
+  const reconnect = () => (connecting = connecting.then(() => connect(redraw)));
   const inEditor = (name, run) =>
     vscode.commands.registerCommand(name, () => vscode.window.activeTextEditor && run(vscode.window.activeTextEditor));
 
-  const command = settings().get("path");
-  const options = { documentSelector: [{ scheme: "file" }], initializationOptions: { runs: true } };
-  client = new LanguageClient("coedit", { command, args: ["lsp"] }, options);
   subscriptions.push(
     footer,
     ...decorations.values(),
-    client.onNotification("coedit/runs", (state) => {
-      states.set(state.uri, state);
-      redraw();
-    }),
     vscode.workspace.onDidCloseTextDocument((document) => states.delete(document.uri.toString())),
-    vscode.workspace.onDidChangeConfiguration(redraw),
+    vscode.workspace.onDidChangeConfiguration((event) =>
+      event.affectsConfiguration("coedit.path") ? reconnect() : redraw(),
+    ),
     vscode.window.onDidChangeVisibleTextEditors(redraw),
     vscode.window.onDidChangeActiveTextEditor(redraw),
     inEditor("coedit.next", (editor) => jump(editor, true)),
@@ -91,9 +104,7 @@ exports.activate = async ({ subscriptions }) => {
       settings().update("markers", !settings().get("markers"), vscode.ConfigurationTarget.Global),
     ),
   );
-  await client.start().catch(() => {
-    vscode.window.showErrorMessage(`Cannot run "${command} lsp". Install coedit, or give its path in coedit.path.`);
-  });
+  reconnect();
 };
 
-exports.deactivate = () => (client?.isRunning() ? client.stop() : undefined);
+exports.deactivate = disconnect;

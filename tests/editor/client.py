@@ -8,7 +8,7 @@ import threading
 from tests.world import LETTER, wait_for
 
 CAPABILITIES = {
-    "textDocument": {"synchronization": {"willSaveWaitUntil": True}},
+    "textDocument": {"synchronization": {"willSaveWaitUntil": True}, "hover": {"contentFormat": ["markdown"]}},
     "workspace": {"applyEdit": True, "inlayHint": {"refreshSupport": True}},
 }
 

@@ -10,15 +10,14 @@ def editor(repo):
         yield editor
 
 
-def test_hover_tells_of_the_agent_in_plain_text_before_and_after_a_commit(repo, agent, editor):
+def test_hover_tells_of_the_agent_as_text_before_and_after_a_commit(repo, agent, editor):
     agent.send("prompt", prompt="Fix [it](command:x)\n```\n\x1b[31mnow")
     agent.insert("a.py", 0, code())
     editor.open("a.py")
-    hover = wait_for(lambda: editor.hover("a.py", 0))["contents"]
-    *facts, time = hover["value"].split("\n")
-    assert hover["kind"] == "plaintext" and time.startswith("Time: 2")
+    opening, *facts, time, closing = wait_for(lambda: editor.hover("a.py", 0))["contents"]["value"].split("\n")
+    assert (opening, time[:7], closing) == ("```text", "Time: 2", "```")
     assert facts == [
-        "agent: written by an agent", "Agent: scripted", "Model: model-x", "Session: one", "Turn: 1",
+        "Origin: agent", "Agent: scripted", "Model: model-x", "Session: one", "Turn: 1",
         "Prompt: Fix [it](command:x) ``` [31mnow",
     ]  # fmt: skip
     assert editor.hover("a.py", 1) is editor.hover("a.py", 99) is None
@@ -34,7 +33,7 @@ def test_markers_follow_unsaved_edits_past_a_form_feed(repo, agent, editor):
     editor.open("a.py")
     wait_for(lambda: editor.markers("a.py") == {0: "◂ human", 3: "◂ agent (scripted), 2 lines"})
     editor.change("a.py", 1, code(3), remove=1)
-    assert editor.markers("a.py") == {0: "◂ human", 1: "◂ unsaved, 3 lines", 5: "◂ agent (scripted), 2 lines"}
+    assert editor.markers("a.py") == {0: "◂ human", 5: "◂ agent (scripted), 2 lines"}
     wait_for(lambda: editor.sent("workspace/inlayHint/refresh"))
 
 
@@ -105,8 +104,10 @@ def test_a_revert_that_would_take_typing_or_garble_text_is_refused(repo, agent, 
 def test_an_idle_editor_leaves_a_stopped_daemon_stopped_and_exits_cleanly(repo, editor):
     editor.open("a.py")
     editor.settle("a.py")
-    editor.markers("a.py")
+    wait_for(lambda: editor.sent("workspace/inlayHint/refresh"))
+    editor.settle("a.py")
     repo.coedit("daemon", "stop")
+    repo.insert("a.py", 0, code())
     assert editor.markers("a.py") == {}
     editor.request("shutdown")
     editor.notify("exit")

@@ -25,7 +25,7 @@ def test_it_is_gits_diff_with_origins_and_untracked_files(mixed):
     assert (mixed.root / ".git/index").read_bytes() == index
     mixed.git("add", "-N", ".")
     patch = [row.partition("│ ")[2] for row in output.splitlines() if "│" in row]
-    assert patch == mixed.git("diff", "--full-index", "HEAD").splitlines()
+    assert patch == mixed.git("diff", "HEAD").splitlines()
 
 
 def test_only_keeps_one_sides_lines(mixed):

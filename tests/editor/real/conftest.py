@@ -10,5 +10,5 @@ from tests.hosts.real.conftest import loopback  # noqa: F401
 def page(loopback, world):  # noqa: F811
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        yield browser.new_page(viewport={"width": 1100, "height": 640})
+        yield browser.new_page(viewport={"width": 1000, "height": 530})
         browser.close()

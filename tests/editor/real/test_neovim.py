@@ -1,4 +1,5 @@
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import pynvim
@@ -41,7 +42,8 @@ class Neovim:
 def nvim(repo):
     nvim = Neovim(repo)
     yield nvim
-    nvim.api.quit()
+    with suppress(EOFError):
+        nvim.api.quit()
     nvim.api.close()
 
 
@@ -68,9 +70,8 @@ def test_typing_during_a_command_is_unknown_and_a_reload_is_not_typing(repo, age
 def test_unsaved_typing_is_guarded_until_the_buffer_is_dropped(repo, agent, nvim):
     nvim.edit(repo.root / "a.py")
     nvim.keys("Ounsaved = work<Esc>")
-    wait_for(lambda: nvim.markers() == {0: "◂ unsaved"})
     agent.read("a.py")
-    assert agent.edit("a.py", 0, code()).decision == "ask"
+    wait_for(lambda: agent.call("edit", lambda: None, paths=["a.py"]).decision == "ask")
     nvim.keys(":bdelete!<CR>")
     wait_for(lambda: agent.edit("a.py", 0, code()).decision == "allow")
 
@@ -84,7 +85,7 @@ def test_markers_hover_and_revert(start, ending, repo, agent, nvim):
     agent.insert("a.py", 2, [line.replace("\n", ending) for line in code(2)], remove=1)
     nvim.edit(repo.root / "a.py")
     nvim.keys("Omine = 1<Esc>")
-    wait_for(lambda: nvim.markers() == {0: "◂ unsaved", 3: "◂ agent (scripted), 2 lines"})
+    wait_for(lambda: nvim.markers() == {3: "◂ agent (scripted), 2 lines"})
     nvim.keys("4GK")
     assert "Prompt: Add *two* lines" in wait_for(nvim.popup)
 

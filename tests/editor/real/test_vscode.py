@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -20,7 +21,9 @@ SETTINGS = {
     "editor.minimap.enabled": False, "editor.quickSuggestions": {"other": "off"}, "editor.autoIndent": "none",
     "editor.suggestOnTriggerCharacters": False, "editor.occurrencesHighlight": "off", "git.enabled": False,
     "chat.disableAIFeatures": True, "workbench.secondarySideBar.defaultVisibility": "hidden",
-    "editor.stickyScroll.enabled": False, "editor.lightbulb.enabled": "off", "editor.hover.above": False,
+    "editor.stickyScroll.enabled": False, "editor.lightbulb.enabled": "off",
+    "telemetry.telemetryLevel": "off", "extensions.autoCheckUpdates": False, "workbench.enableExperiments": False,
+    "editor.scrollBeyondLastLine": False,
 }  # fmt: skip
 SHAPES = {"M6 0h4": "H", "M8 2l": "A", "M1 0h3": "B", "M5 6a": "?", "M6 1h4": "u"}
 COMMITTED = """\
@@ -83,7 +86,8 @@ class Window:
         assert self.gutter() == letters
 
     def hover(self, text):
-        self.page.locator(".view-line", has_text=text).hover(position={"x": 150, "y": 9})
+        box = self.page.locator(".view-line > span", has_text=text).bounding_box()
+        self.page.mouse.move(box["x"] + box["width"] - 20, box["y"] + 8, steps=5)
         return self.page.locator(".monaco-hover:visible")
 
 
@@ -92,14 +96,16 @@ def repo(world):
     repo = world.repo("shop")
     repo.write("client.py", [COMMITTED])
     repo.commit()
+    repo.write("notes.txt", ["A change, so that the footer shows once the extension is running.\n"])
     return repo
 
 
 @pytest.fixture
-def vscode(repo, page, tmp_path):
+def vscode(repo, page, tmp_path, monkeypatch):
     data = tmp_path / "code"
     (data / "User").mkdir(parents=True)
-    (data / "User/settings.json").write_text(json.dumps(SETTINGS))
+    (data / "User/settings.json").write_text(json.dumps({**SETTINGS, "coedit.path": shutil.which("coedit")}))
+    monkeypatch.setenv("EXTENSIONS_GALLERY", "{}")
     program = ["code-server", f"--user-data-dir={data}"]
     repo.run(*program, "--install-extension", os.environ["PYTEST_VSIX"])
     off = [f"--disable-{name}" for name in ("telemetry", "update-check", "workspace-trust")]
@@ -110,6 +116,7 @@ def vscode(repo, page, tmp_path):
         page.goto(f"http://127.0.0.1:{PORT}/?folder={repo.root}")
         page.get_by_role("treeitem", name="client.py").dblclick(timeout=90_000)
         expect(page.locator(".view-lines")).to_contain_text("raise_for_status")
+        expect(page.locator(".statusbar")).to_contain_text("you 1 file")
         page.keyboard.press("Control+b")
         yield Window(page)
     finally:
@@ -147,12 +154,13 @@ def test_a_person_types_while_an_agent_edits(repo, vscode):
     vscode.shows("A..H?H.....AAAAAAABA")
     expect(page.locator(".statusbar")).to_contain_text(repo.status().footer)
 
-    expect(vscode.hover("import logging")).to_contain_text("Prompt: Retry failed requests")
+    expect(vscode.hover("fetch_with_retries")).to_contain_text("Prompt: Retry failed requests")
     if os.environ.get("PYTEST_SCREENSHOT"):
         page.screenshot(path=os.environ["PYTEST_SCREENSHOT"])
 
-    for command, line in [("Next", 1), ("Next", 12), ("Previous", 1), ("Previous", 19)]:
-        vscode.palette(f">coedit: Go to {command} Agent Change")
+    for key, line in [("]", 20), ("]", 1), ("]", 12), ("[", 1), ("[", 20)]:
+        keyboard.press("Control+k")
+        keyboard.press(key)
         expect(page.locator(".statusbar")).to_contain_text(f"Ln {line}, Col 1")
     vscode.palette(">coedit: Toggle Markers")
     vscode.shows("")
