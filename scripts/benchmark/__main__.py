@@ -1,0 +1,38 @@
+"""Prints Markdown tables. Whatever is timed also has its attribution checked."""
+
+import os
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from scripts.benchmark import peer, strain, targets
+from tests.world import World, isolated_environment
+
+PARTS = ("targets", "strain", "peer")
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--files", "sizes", type=int, multiple=True, default=(1000, 10_000, 100_000), help="Tree sizes.")
+@click.option("--git-ai", type=click.Path(exists=True, resolve_path=True), help="A release build to compare with.")
+@click.option("--only", default="", help="Only the measurements whose function has this in its name.")
+def main(parts, sizes, git_ai, only):
+    """Measure the speed targets, then large work at two sizes, then Git AI if it is given."""
+    parts = parts or PARTS[: 3 if git_ai else 2]
+    if "peer" in parts and not git_ai:
+        raise click.UsageError("peer needs --git-ai PATH.")
+    with tempfile.TemporaryDirectory() as folder, closing(World(folder)) as world:
+        environment = isolated_environment(Path(folder, "home"))
+        os.environ.clear()
+        os.environ.update(environment)
+        if "targets" in parts:
+            targets.run(world, sizes, only)
+        if "strain" in parts:
+            strain.run(world, only)
+        if "peer" in parts:
+            peer.run(world, [size for size in sizes if size >= 10_000] or sizes, git_ai)
+
+
+main()

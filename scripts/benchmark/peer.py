@@ -1,0 +1,127 @@
+"""The same work through coedit and through Git AI, timed until the hook returns and until the result can be queried."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+from statistics import median
+
+from scripts.benchmark.fixtures import HOOK, event, heading, long_history, process, row, spread, timed, tree, watched
+from tests.world import code, isolated_environment, wait_for
+
+PATIENCE_SECONDS = 10
+
+
+class Coedit:
+    def __init__(self, repo):
+        self.repo, self.env = repo, None
+
+    def edge(self, kind, tool, number):
+        fields = {"paths": ["a.py"]} if tool == "edit" else {"command": "make"}
+        process(self.repo, *HOOK, "generic", stdin=event(self.repo, f"tool_{kind}", call=number, tool=tool, **fields))
+
+    def first_line_is_the_agents(self):
+        return json.loads(process(self.repo, "coedit", "whose", "--json", "a.py"))["lines"][0]["origin"] == "agent"
+
+
+class GitAi:
+    def __init__(self, repo, program, env):
+        self.repo, self.program, self.env = repo, program, env
+
+    def edge(self, kind, tool, number):
+        kinds = {"edit": ("human", "ai_agent"), "shell": ("pre_shell_command", "post_shell_command")}
+        payload = {
+            "type": kinds[tool][kind == "end"], "repo_working_dir": str(self.repo.root), "agent_name": "scripted",
+            "model": "model-x", "conversation_id": "one", "tool_use_id": f"{tool}{number}", "command": "make",
+            "will_edit_filepaths": ["a.py"], "edited_filepaths": ["a.py"],
+        }  # fmt: skip
+        arguments = "checkpoint", "agent-v1", "--hook-input", "stdin"
+        process(self.repo, self.program, *arguments, stdin=json.dumps(payload).encode(), env=self.env)
+
+    def first_line_is_the_agents(self):
+        """Its blame has no view of uncommitted lines, so its status must count as many as the agent has written."""
+        stats = json.loads(process(self.repo, self.program, "status", "--json", env=self.env))["stats"]
+        return stats["ai_additions"] >= stats["git_diff_added_lines"] > 0
+
+
+@contextmanager
+def git_ai_daemon(folder, program):
+    """Set up as its installer does it, in a HOME of its own."""
+    env = isolated_environment(folder) | {"PATH": os.defpath, "GIT_AI_DAEMON_HOME": str(folder)}
+    env |= {"GIT_AI_DAEMON_CONTROL_SOCKET": f"{folder}/control", "GIT_AI_DAEMON_TRACE_SOCKET": f"{folder}/trace"}
+    (folder / ".git-ai").mkdir()
+    (folder / ".git-ai/config.json").write_text(
+        json.dumps({"git_path": shutil.which("git"), "disable_auto_updates": True})
+    )
+    with open(folder / ".gitconfig", "a") as config:
+        config.write(f"[trace2]\neventTarget = af_unix:stream:{folder}/trace\neventNesting = 0\n")
+    with subprocess.Popen(
+        [program, "bg", "run"], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as daemon:
+        try:
+            wait_for((folder / "trace").exists)
+            yield env
+        finally:
+            daemon.kill()
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(subprocess.CalledProcessError):
+            if condition():
+                return
+    raise TimeoutError("the result never became visible")
+
+
+def tool_window(tool, kind, number):
+    start = timed(tool.edge, "start", kind, number)
+    time.sleep(0.1)
+    tool.repo.insert("a.py", 0, code())
+    returned = start + timed(tool.edge, "end", kind, number)
+    return returned, returned + timed(until, tool.first_line_is_the_agents)
+
+
+def commit(tool, _, number):
+    tool_window(tool, "edit", f"commit{number}")
+    returned = timed(process, tool.repo, "git", "commit", "-qam", "timed", env=tool.env)
+    return returned, returned + timed(until, lambda: b"s_" in process(tool.repo, "git", "notes", "--ref=ai", "show"))
+
+
+def compare(work, ours, theirs):
+    row(work, spread(ours), spread(theirs), "coedit" if median(ours) < median(theirs) else "**Git AI**")
+
+
+def run(world, sizes, program):
+    heading("Work", "coedit, ms: median (p95)", "Git AI", "Faster")
+    with git_ai_daemon(world.folder / "peer-home", program) as env:
+        for size in sizes:
+            ours, theirs = (tree(world, f"{name}{size}", size, ignored=20_000) for name in ("ours", "theirs"))
+            tools = Coedit(watched(world, ours)), GitAi(theirs, program, env)
+            for kind, work in (("edit", tool_window), ("shell", tool_window), ("commit", commit)):
+                name = f"{kind.capitalize()}{' window' * (work is tool_window)}, {size:,} files"
+                results = [[], []]
+                for number in range(15):
+                    for tool, times in zip(tools, results, strict=True):
+                        with suppress(TimeoutError) if tool.env and not times else suppress():
+                            times.append(work(tool, kind, number))
+                            time.sleep(0.2)
+                    if not results[1] and number:
+                        break
+                if not results[1]:
+                    row(name, "attributed", f"not attributed within {PATIENCE_SECONDS} s", "")
+                    process(theirs, "git", "commit", "-qam", "missed", env=env)
+                    continue
+                for index, moment in enumerate(("returns", "can be queried")):
+                    compare(f"{name}: {moment}", *([pair[index] for pair in times] for times in results))
+            ours.coedit("daemon", "stop")
+        repo, _ = long_history(world, "peer-long")
+        commands = ("coedit", "blame", "long.py"), (program, "blame", "long.py")
+        assert all(
+            process(repo, *command, env=e).count(b"scripted") == 1500
+            for command, e in zip(commands, (None, env), strict=True)
+        )
+        pairs = [(timed(process, repo, *commands[0]), timed(process, repo, *commands[1], env=env)) for _ in range(7)]
+        compare("Blame, 1,500 noted commits", *zip(*pairs, strict=True))
