@@ -7,8 +7,8 @@ import path from "node:path";
 const EVENT_MS = 2000;
 const START_MS = 5000;
 const MAX_MISSED = 1000;
-// What the record of a missed event keeps. Prompts and file text stay out.
-const KEPT = /^(host|type|session|cwd|model|tool|toolName|path|filePath|command|workdir|.*I[dD])$/;
+// What the record of a missed event keeps. Prompts, commands and file text stay out.
+const KEPT = /^(host|type|session|cwd|model|tool|toolName|path|filePath|workdir|.*I[dD])$/;
 
 /** The working tree around `cwd` that belongs to `store`, if there is one. */
 export function findRoot(cwd, store) {
@@ -46,6 +46,7 @@ function exchange(store, request, ms) {
 
 function slim(key, value) {
   if (typeof value !== "string") return value;
+  if (key === "command") return "unheard"; // An unknown command may write.
   if (key === "patchText") return value.match(/^\s*\*\*\* .*/gm)?.join("\n") ?? "";
   return KEPT.test(key) ? value.slice(0, 100000) : "";
 }

@@ -56,9 +56,11 @@ def test_it_writes_cannot_delete_the_users_file_and_can_ask_whose(host):
 def test_with_the_daemon_frozen_it_works_on_and_doctor_shows_what_was_missed(host):
     repo, lines = host.repo, code()
     with repo.frozen_daemon():
-        host.run(host.write("new.py", lines[0]))
+        host.run(host.write("new.py", lines[0]), host.shell("echo 'secret = 1' > shell.py"))
+        records = "".join(path.read_text() for path in (repo.root / ".git/coedit/missed").iterdir())
+    assert "new.py" in records and not any(text in records for text in (PROMPT, "secret", lines[0].strip()))
     assert repo.read("new.py") == lines
-    assert repo.whose("new.py") == "?"
+    assert repo.whose("new.py") == repo.whose("shell.py") == "?"
     assert "missed" in repo.coedit("doctor", check=False)
 
 
