@@ -1,5 +1,6 @@
 """Takes an agent's change out of a buffer. It is an edit like any other: unsaved typing stays, and undo works."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from lsprotocol.types import Position, Range, TextEdit
@@ -20,16 +21,24 @@ def _edits(old: list[bytes], new: list[bytes], buffer: Sequence[str], where: dic
     """`where` gives the buffer's line for each old one that it still has."""
     edits, ending = [], "\r\n" if buffer and buffer[0].endswith("\r\n") else "\n"
     for hunk in text.diff(old, new):
-        if any(index not in where for index in hunk.old):
-            raise CoeditError("Those lines differ from the saved file. Save or reload it first.")
-        back = "".join(text.display(new[index]) + ending for index in hunk.new)
-        if "\ufffd" in back + "".join(text.display(old[index]) for index in hunk.old):
+        back = [text.display(new[index]) for index in hunk.new]
+        if "\ufffd" in "".join([*back, *(text.display(old[index]) for index in hunk.old)]):
             raise CoeditError("Those lines are not UTF-8. Save the file, and run: coedit revert")
-        after = max((line + 1 for index, line in where.items() if index < hunk.old.start), default=0)
-        at = where[hunk.old.start] if hunk.old else after
-        if back and at and not buffer[at - 1].endswith("\n"):
-            back = ending + back
-        edits += [_replace(at, at, back)] * bool(back) + [_replace(where[i], where[i] + 1) for i in hunk.old]
+        first = max((line + 1 for index, line in where.items() if index < hunk.old.start), default=0)
+        stop = min((line for index, line in where.items() if index >= hunk.old.stop), default=len(buffer))
+        taken, expected = {where[index] for index in hunk.old if index in where}, Counter(back)
+        altered = len(taken) < len(hunk.old)
+        for line in sorted(set(range(first, stop)) - taken):
+            if expected[unsaved := buffer[line].rstrip("\r\n")]:  # An earlier revert, not yet saved, put it back.
+                expected[unsaved] -= 1
+                taken.add(line)
+            elif altered:
+                raise CoeditError("Those lines differ from the saved file. Save or reload it first.")
+        if back:
+            at = min(taken, default=first)
+            opening = ending if at and not buffer[at - 1].endswith("\n") else ""
+            edits.append(_replace(at, at, opening + "".join(line + ending for line in back)))
+        edits += [_replace(line, line + 1) for line in sorted(taken)]
     return edits
 
 

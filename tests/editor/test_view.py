@@ -87,6 +87,20 @@ def test_a_bare_deletion_can_be_reverted_from_anywhere(repo, agent, editor):
     assert editor.buffers["a.py"] == original
 
 
+def test_reverts_can_follow_each_other_with_no_save_between(repo, agent, editor):
+    original = repo.read("a.py")
+    agent.insert("a.py", 4, [], remove=1)
+    agent.insert("a.py", 2, code(), remove=1)
+    agent.insert("a.py", 0, code(3))
+    editor.open("a.py")
+    editor.revert("a.py", span(5))
+    editor.revert("a.py", span(0, 2))
+    for _ in range(2):
+        editor.revert("a.py", span(0), choice=-1)
+        assert editor.buffers["a.py"] == original
+    assert not editor.messages()
+
+
 def test_a_revert_that_would_take_typing_or_garble_text_is_refused(repo, agent, editor):
     repo.write("b.py", ["caf\udce9 = 1\n"])
     repo.commit()

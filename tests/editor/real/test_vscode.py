@@ -103,8 +103,9 @@ def repo(world):
 @pytest.fixture
 def vscode(repo, page, tmp_path, monkeypatch):
     data = tmp_path / "code"
-    (data / "User").mkdir(parents=True)
-    (data / "User/settings.json").write_text(json.dumps({**SETTINGS, "coedit.path": shutil.which("coedit")}))
+    for scope, settings in {"User": SETTINGS, "Machine": {"coedit.path": shutil.which("coedit")}}.items():
+        (data / scope).mkdir(parents=True)
+        (data / scope / "settings.json").write_text(json.dumps(settings))
     monkeypatch.setenv("EXTENSIONS_GALLERY", "{}")
     program = ["code-server", f"--user-data-dir={data}"]
     repo.run(*program, "--install-extension", os.environ["PYTEST_VSIX"])
@@ -171,6 +172,7 @@ def test_a_person_types_while_an_agent_edits(repo, vscode):
     vscode.shows("..H?H.....AAAAAAABA")
     vscode.palette(">coedit: Revert Agent Changes in File")
     expect(page.locator(".notifications-toasts")).to_contain_text("Kept 1 line")
+    vscode.shows("..H?H.....B")
     vscode.save()
     assert repo.whose("client.py") == "..H?H.....B"
 
