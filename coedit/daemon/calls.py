@@ -28,6 +28,7 @@ class Reach:
     destroys: list[Target] = field(default_factory=list)
     disables: bool = False
     detaches: bool = False
+    moves: bool = False
 
 
 def _real(pattern: str, follow: bool) -> str:
@@ -92,7 +93,7 @@ def _of_command(event: ToolEvent) -> list[Reach]:
     for target in effects.destroys:
         _add_target(reaches, target)
     for reach in reaches.values():
-        reach.disables, reach.detaches = effects.disables, effects.detaches
+        reach.disables, reach.detaches, reach.moves = effects.disables, effects.detaches, effects.moves
     return list(reaches.values())
 
 
