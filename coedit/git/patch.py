@@ -19,7 +19,9 @@ def ends(root: str, revisions: str) -> tuple[list[str], list[str]]:
     with suppress(GitError):
         if revisions and not revisions.startswith("-"):
             found = text(root, "rev-parse", revisions, "--").split()[:-1]
-            return [id for id in found if id[0] != "^"], [id for id in found if id[0] == "^"]
+            if included := [id for id in found if id[0] != "^"]:
+                git(root, "cat-file", "-e", f"{included[0]}^{{tree}}")
+                return included, [id for id in found if id[0] == "^"]
     raise CoeditError(f"'{revisions}' is not a commit or a range here. Give one such as main..HEAD")
 
 

@@ -8,6 +8,7 @@ import codecs
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from unidiff.errors import UnidiffParseError
@@ -76,8 +77,10 @@ def produce(
 def _names(view: View, file: PatchedFile) -> list[str]:
     """What the file may be called in the repository: a patch may lack `b/`, or be relative to the current folder."""
     name = file.target_file
-    if name.startswith('"'):
-        name = os.fsdecode(codecs.escape_decode(os.fsencode(name[1:-1]))[0])
+    with suppress(ValueError):
+        name = os.fsdecode(codecs.escape_decode(os.fsencode(name[1:-1]))[0]) if name.startswith('"') else name
+    if "\0" in name:
+        return []
     forms = [name.partition("/")[2], name] if re.match("[^/]/", name) else [name]
     places = [os.path.normpath(os.path.join(top, form)) for top in (view.repo.root, os.getcwd()) for form in forms]
     return list(dict.fromkeys(filter(None, map(view.location.relative, places))))
@@ -86,10 +89,11 @@ def _names(view: View, file: PatchedFile) -> list[str]:
 def _fits(file: PatchedFile, lines: Sequence[bytes]) -> bool:
     """Whether the hunks' new side is there, line for line."""
     return all(
-        number <= len(lines) and text.key(lines[number - 1]) == text.key(line.value.encode(errors="surrogateescape"))
+        0 < number <= len(lines)
+        and text.key(lines[number - 1]) == text.key(line.value.encode(errors="surrogateescape"))
         for hunk in file
         for line in hunk
-        if (number := line.target_line_no)
+        if (number := line.target_line_no) is not None
     )
 
 
@@ -133,7 +137,7 @@ def _parse(rows: list[str]) -> list[PatchedFile]:
         files = PatchSet("#\n" if row.startswith(_GIT_ONLY) else f"{row}\n" for row in rows)
     except UnidiffParseError as error:
         raise CoeditError(f"The patch cannot be read ({str(error).strip():.80}). Give a whole unified diff.") from None
-    if not files and any(map(str.strip, rows)) and not any(row.startswith(_GIT_ONLY) for row in rows):
+    if not files and any(map(str.strip, rows)) and not any(row.startswith(_GIT_ONLY) for row in rows[:-1]):
         raise CoeditError("The input holds no unified diff in UTF-8. Try: git diff | coedit diff -")
     return [file for file in files if file]
 
@@ -153,7 +157,7 @@ def annotate(view: View, source: str, commit: str | None = None) -> Annotated:
         added = {(n.diff_line_no or 0) - 1: n.target_line_no or 0 for hunk in file for n in hunk if n.is_added}
         if not added or _NO_LINES.search(header):
             continue
-        id = found[1] if (found := _INDEX.search(header)) else ""
+        id = "".join(_INDEX.findall(header)[:1])
         answers = (_authors(view, file, id, name, commit, list(added.values())) for name in _names(view, file))
         authors = next((answer for answer in answers if answer is not None), None)
         if authors is None:

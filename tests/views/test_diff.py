@@ -46,7 +46,8 @@ def test_revisions_ranges_and_paths_read_as_in_git(mixed):
         "HEAD^!": "H", "main^!": "-" * 10, "a.py": "A", "-- main": "", "--staged": "",
     }  # fmt: skip
     assert {words: origins(mixed.coedit("diff", *words.split())) for words in expected} == expected
-    assert "'nope' is no commit" in mixed.refusal("diff", "nope")
+    for word in ("nope", "^HEAD", "HEAD:a.py"):
+        assert f"'{word}' is no commit" in mixed.refusal("diff", word)
     assert "is not a commit" in mixed.refusal("diff", "nope", "--")
 
 
@@ -78,13 +79,15 @@ def test_a_patch_of_history_is_attributed_as_it_was_then(mixed):
 def test_a_patch_of_content_that_is_not_here_is_unknown(mixed):
     patch = mixed.sh("git diff")
     mixed.insert("a.py", 0, code())
-    outside = "--- a/../home/.gitconfig\n+++ b/../home/.gitconfig\n@@ -0,0 +1 @@\n+[user]\n"
-    done = mixed.run("coedit", "diff", "-", stdin=patch + outside)
-    assert origins(done.stdout) == "????" and "version of a.py is not here" in done.stderr
+    starts = {"b/../home/.gitconfig": 1, '"b/\\x"': 1, "b/a\0": 1, "b/b.py": 0}
+    patch += "".join(f"--- a\n+++ {name}\n@@ -0,0 +{line},1 @@\n+[user]\n" for name, line in starts.items())
+    done = mixed.run("coedit", "diff", "-", stdin=patch)
+    assert origins(done.stdout) == "?" * 7 and "version of a.py is not here" in done.stderr
 
 
 def test_what_is_not_a_whole_patch_is_refused(mixed):
     assert "no unified diff" in mixed.refusal("diff", "-", stdin="hello\n")
+    assert "no unified diff" in mixed.refusal("diff", "-", stdin=mixed.sh("git diff").replace("\n", "\r"))
     assert "cannot be read" in mixed.refusal("diff", "-", stdin=mixed.sh("git diff | head -6"))
     assert "combined diff" in mixed.refusal("diff", "-", stdin="diff --cc a.py\n")
     assert mixed.coedit("diff", "-") == ""

@@ -50,7 +50,7 @@ def _rows(patch: "Annotated", only: Collection[str]) -> Iterator[str]:
 
 
 def _piped() -> str:
-    if sys.stdin.isatty():
+    if not sys.stdin or sys.stdin.isatty():
         raise CoeditError("Pipe a patch in, as in: git diff | coedit diff -")
     data = sys.stdin.buffer.read(MAX_PATCH_BYTES + 1)
     if len(data) > MAX_PATCH_BYTES:
