@@ -161,6 +161,9 @@ def deliver(host: str, payload: "dict[str, Any]", root: str | None = None, **arg
     named = [os.path.join(cwd, path) for path in paths if isinstance(path, str)] if isinstance(paths, list) else []
     places = [place for place in (cwd, *named, root) if place and is_path(place)]
     location = next(filter(None, (find(place, installed=True) for place in places)), None)
+    if location is None and isinstance(command := payload.get("command"), str):  # Such as `cd repo && make`.
+        words = (os.path.join(cwd, word.strip("'\";&|()<>")) for word in command.split()[:100] if is_path(word))
+        location = next(filter(None, (find(word, installed=True) for word in words)), None)
     if location is None:
         return None
     if payload.get("cwd") == cwd and not os.path.isabs(cwd):

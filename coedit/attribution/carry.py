@@ -32,8 +32,8 @@ class Edit:
     brought: Callable[[], Iterable[Text]] = tuple
     """The file in the commits that git took text from, best first. Called only if lines are left over."""
     by_git: bool = False
-    committed: Callable[[], Collection[bytes]] = tuple
-    """The keys of the file's committed lines."""
+    committed: Callable[[], Collection[int]] = tuple
+    """Which of the old lines are committed."""
 
 
 @dataclass
@@ -45,8 +45,8 @@ class Carried:
     departures: list[Departure]
     rewrapped: set[int] = field(default_factory=set)
     """Old lines whose text is still there."""
-    reworked: set[int] = field(default_factory=set)
-    """Old lines that live on, altered."""
+    reworked: dict[int, int] = field(default_factory=dict)
+    """The new line that each of these old ones was altered into."""
 
 
 def _match(edit: Edit, blend: Blend) -> Carried:
@@ -64,8 +64,6 @@ def _match(edit: Edit, blend: Blend) -> Carried:
         )
     for j, mark in joined.items():
         marks[j] = mark
-    if edit.known is not None:
-        carried.marks = list(edit.known)
     return carried
 
 
@@ -84,19 +82,33 @@ def take(lines: Sequence[bytes], marks: list[int], sources: Iterable[Text]) -> N
             return
 
 
-def _replaced(edit: Edit, carried: Carried, hunk: Hunk, index: int) -> int | None:
-    """The uncommitted line that a new one replaces while keeping half its words."""
-    middle = hunk.old.start + (index - hunk.new.start) * len(hunk.old) // len(hunk.new)
-    nearby = range(max(hunk.old.start, middle - _NEARBY), min(hunk.old.stop, middle + _NEARBY))
-    free = (i for i in nearby if i not in carried.reworked and i not in carried.rewrapped)
-    scores = ((text.kept_share(edit.old.lines[i], edit.new[index]), -abs(i - middle), i) for i in free)
-    share, _, best = max(scores, default=(0.0, 0, 0))
-    return best if share >= 0.5 else None
+def _reworks(edit: Edit, carried: Carried, hunk: Hunk, written: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """Pairs of a new line and the uncommitted one that it replaces while keeping half its words, best first."""
+    committed, scored = edit.committed(), []
+    if all(i in committed for i in hunk.old):
+        return
+    words = {i: text.words(edit.old.lines[i]) for i in hunk.old if i not in carried.rewrapped}
+    for index in written:
+        middle, kept = (
+            hunk.old.start + (index - hunk.new.start) * len(hunk.old) // len(hunk.new),
+            set(text.words(edit.new[index])),
+        )
+        for i in range(middle - _NEARBY, middle + _NEARBY):
+            if (before := words.get(i)) and (share := sum(map(kept.__contains__, before)) / len(before)) >= 0.5:
+                scored.append((-share, len(kept), abs(i - middle), index, i))
+    paired, used = set(), set()
+    for *_, index, i in sorted(scored):
+        if index not in paired and i not in used:
+            paired.add(index)
+            used.add(i)
+            yield from [(index, i)] * (i not in committed)
 
 
 def _finish(edit: Edit, carried: Carried, recall: Recall, blend: Blend) -> None:
     marks = carried.marks
     bring_back(edit.path, edit.new, marks, recall)
+    if edit.known is not None:  # Only now, so that text which is back is not waited for any longer.
+        marks[:] = edit.known
     if 0 in marks or BROUGHT in marks:
         take(edit.new, marks, edit.brought())
     if edit.by_git:
@@ -104,17 +116,12 @@ def _finish(edit: Edit, carried: Carried, recall: Recall, blend: Blend) -> None:
     markers = text.conflict_markers(edit.new) if 0 in marks else set()
     for hunk in carried.changes:
         rest = [index for index in hunk.new if not marks[index]]
-        committed = edit.committed() if rest and hunk.old else ()
-        live = bool(rest) and any(text.key(edit.old.lines[i]) not in committed for i in hunk.old)
         for index in rest:
-            if edit.by_git or index in markers:
-                marks[index] = BROUGHT
-                continue
-            marks[index] = edit.author(edit.new[index], hunk)
-            replaced = _replaced(edit, carried, hunk, index) if live else None
-            if replaced is not None and text.key(edit.old.lines[replaced]) not in committed:
-                carried.reworked.add(replaced)
-                marks[index] = blend(marks[index], edit.old.marks[replaced])
+            marks[index] = BROUGHT if edit.by_git or index in markers else edit.author(edit.new[index], hunk)
+        written = [index for index in rest if marks[index] != BROUGHT]
+        for index, replaced in _reworks(edit, carried, hunk, written) if written and hunk.old else ():
+            carried.reworked[replaced] = index
+            marks[index] = blend(marks[index], edit.old.marks[replaced])
 
 
 def carry(edits: Iterable[Edit], recall: Recall, blend: Blend) -> Iterator[Carried]:

@@ -1,9 +1,12 @@
 """Whether the text that a tool said it would write explains a changed line."""
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from coedit.attribution.lines import BOM, key, split
+from coedit.git.diff import Hunk
 
 # In Shift-JIS, GBK and Big5, the later bytes of a character can be letters and digits.
 _NOT_ASCII = re.compile(rb"[\x80-\xff][0-9\x40-\xff]*")
@@ -26,19 +29,40 @@ def encoded(text: str) -> bytes:
         return text.encode(errors="replace")
 
 
+def _spans(piece: Sequence[bytes], squeezed: bytes, offsets: Sequence[int]) -> Iterator[range]:
+    """The lines of each place that holds a piece, with its blank first and last lines."""
+    text, (lead, trail) = (
+        b"".join(piece),
+        (next(n for n, line in enumerate(each) if line) for each in (piece, piece[::-1])),
+    )
+    at = squeezed.find(text)
+    while at >= 0:
+        first, last = bisect_right(offsets, at), bisect_left(offsets, at + len(text))
+        yield range(first - lead, last + 1 + max(trail - 1, 0))
+        at = squeezed.find(text, max(at + 1, offsets[last] - len(text) + 1))
+
+
 class Declared:
     """The `new_text` of an edit or write, against one file."""
 
-    def __init__(self, texts: Sequence[str], content: bytes) -> None:
-        self.key = key if is_utf8(content) else portable
+    def __init__(self, texts: Sequence[str], lines: Sequence[bytes]) -> None:
+        self.key = key if is_utf8(b"".join(lines)) else portable
         pieces = [[self.key(line) for line in split(encoded(text) + b"\n")] for text in texts]
         self.whole = {line for piece in pieces for line in piece}
         # Only the first and last line of a piece can be part of a longer line.
         ends = {line for piece in pieces for line in (piece[0], piece[-1]) if line}
         self.ends = sorted(ends, key=len, reverse=True)[:_MAX_ENDS]
         self.cuts = any(len(piece) > 1 or not piece[0] for piece in pieces)
-        squeezed = self.key(content)
-        self.present = not pieces or any(b"".join(piece) in squeezed for piece in pieces)
+        keys = list(map(self.key, lines))
+        squeezed, offsets = b"".join(keys), list(accumulate(map(len, keys)))
+        self.anywhere = not all(map(any, pieces)) or not pieces
+        """Some piece is blank, so where it went cannot be told."""
+        self.spans = [span for piece in pieces if any(piece) for span in _spans(piece, squeezed, offsets)]
+        self.absent = any(any(piece) and b"".join(piece) not in squeezed for piece in pieces)
+
+    def touches(self, hunk: Hunk) -> bool:
+        """Whether some of the text stands where the change is."""
+        return self.anywhere or any(span.start <= hunk.new.stop and hunk.new.start <= span.stop for span in self.spans)
 
     def explains(self, line: bytes, replaced: bytes) -> bool:
         """`replaced` is the joined keys of the lines that the change took out."""

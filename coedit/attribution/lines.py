@@ -69,7 +69,7 @@ def _joined(lines: Iterable[bytes]) -> bytes:
 
 def diff(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:
     """Byte for byte, but for a missing final newline."""
-    return hunks(_joined(old), _joined(new))
+    return hunks(_joined(old), _joined(new), patient=True)
 
 
 def align(old: Sequence[bytes], new: Sequence[bytes], exact: list[Hunk] | None = None) -> list[Hunk]:

@@ -9,11 +9,12 @@ _COMMON = 20
 
 
 def _flat(lines: Sequence[bytes]) -> bytes:
-    """Equal for a file that was only rewrapped."""
     return key(b"".join(lines)).replace(b",", b"")
 
 
-def pair(gone: Mapping[str, Sequence[bytes]], new: Mapping[str, Sequence[bytes]]) -> dict[str, str]:
+def pair(
+    gone: Mapping[str, Sequence[bytes]], new: Mapping[str, Sequence[bytes]], loosely: bool = False
+) -> dict[str, str]:
     """The old path of each new file that shares half its text with one. As in git, text is weighed in bytes."""
     if not gone or not new:
         return {}
@@ -36,8 +37,14 @@ def pair(gone: Mapping[str, Sequence[bytes]], new: Mapping[str, Sequence[bytes]]
             share = weight(keys & old_keys[old]) / max(weight(keys), weight(old_keys[old]))
             if share >= 0.5:
                 scored.append((-share, old.rpartition("/")[2] != name, path, old))
-    flat = {_flat(lines): old for old, lines in gone.items() if lines}
-    scored += [(-0.5, True, path, old) for path, lines in new.items() if (old := flat.get(_flat(lines), ""))]
+    if (
+        loosely and len(gone) * len(new) <= _COMMON**2
+    ):  # A file that was rewrapped, or added to, still holds all of the old text.
+        before, after = ({path: _flat(lines) for path, lines in side.items()} for side in (gone, new))
+        held = (
+            (path, old) for path in new for old, flat in before.items() if len(flat) > _COMMON and flat in after[path]
+        )
+        scored += [(-0.4, True, path, old) for path, old in held]
     pairs: dict[str, str] = {}
     used: set[str] = set()
     for _, _, path, old in sorted(scored):

@@ -11,8 +11,8 @@ _LONGEST = 5000
 
 
 def _flat(line: bytes) -> bytes:
-    """Formatters add and drop commas as they wrap."""
-    return key(line).replace(b",", b"")
+    """Formatters add and drop commas as they wrap, and a comment's sign at the start of each line."""
+    return key(line).replace(b",", b"").lstrip(b"#/*>")
 
 
 def _run(old: Sequence[bytes], i: int, new: Sequence[bytes], j: int) -> list[tuple[int, int]]:
@@ -43,15 +43,16 @@ def rewrapped(old: Sequence[bytes], new: Sequence[bytes], changes: Sequence[Hunk
         if not (hunk.old and hunk.new):
             continue
         starts: dict[bytes, list[int]] = {}
-        for i in reversed(hunk.old):
-            starts.setdefault(_flat(old[i])[:1], []).append(i)
+        flats = {i: _flat(old[i]) for i in reversed(hunk.old)}
+        for i, flat in flats.items():
+            starts.setdefault(flat[:1], []).append(i)
         for j in hunk.new:
-            first = _flat(new[j])[:1]
-            waiting = starts.get(first, []) if first and j >= next_new else []
+            flat = _flat(new[j])
+            waiting = starts.get(flat[:1], []) if flat and j >= next_new else []
             while waiting and waiting[-1] < next_old:
                 waiting.pop()
             for i in islice(reversed(waiting), _TRIES):
-                if overlaps := _run(old, i, new, j):
+                if (flat.startswith(flats[i]) or flats[i].startswith(flat)) and (overlaps := _run(old, i, new, j)):
                     yield from overlaps
                     next_old, next_new = overlaps[-1][0] + 1, overlaps[-1][1] + 1
                     break

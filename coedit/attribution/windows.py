@@ -43,6 +43,10 @@ class Window:
     missed: bool = False
     """Nobody saw the tree when it started."""
     detaches: bool = False
+    moves: bool = False
+    """Among whatever else, it runs git verbs that move text."""
+    stashes: list[str] = field(default_factory=list)
+    """If so, the stashes at its start."""
     state: State = State.OPEN
     ended: float | None = None
     ran_from: float | None = None

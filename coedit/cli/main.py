@@ -3,7 +3,6 @@
 import importlib
 import io
 import os
-import sqlite3
 import sys
 
 import click
@@ -50,7 +49,9 @@ def run() -> None:
         message, status = str(error), 1
     except click.Abort:
         message, status = "Stopped.", 1
-    except (OSError, sqlite3.Error) as error:
+    except Exception as error:
+        if not isinstance(error, OSError) and type(error).__module__ != "sqlite3":  # Which is slow to import.
+            raise
         message, status = f"{error}. Run: coedit doctor", 1
     click.echo(f"coedit: {printable(message)}", err=True)
     sys.exit(status)

@@ -6,8 +6,9 @@ from functools import partial
 
 from coedit.attribution.carry import carry
 from coedit.attribution.marks import Text
+from coedit.daemon.change import Change
 from coedit.daemon.readings import Reader, Reading
-from coedit.daemon.recorder import Change, baseline, blend, settle
+from coedit.daemon.recorder import baseline, blend, settle
 from coedit.git.disk import File, Kind
 from coedit.history.added import Added
 from coedit.history.noting import Noter
@@ -22,6 +23,8 @@ def _unseen(
     evidence = reading.evidence if reading else reader.evidence(file.path)
     if reading and reader.checked_out(file.path, reading.blob):  # That says nothing of how the commit came by it.
         evidence = replace(evidence, by_git=False)
+    if not reading and not file.old_path and tree.repo.ignored([file.path]):  # It was not watched.
+        evidence = replace(evidence, unplaced=True)
     before = baseline(tree, file.path)
     earlier = versions.history(tree.store, tree.name, file.path, versions.floor(tree.store, tree.name), limit=50)[::-1]
     source = next((version for version in earlier if version.content), None) or baseline(

@@ -14,6 +14,7 @@ from coedit.daemon.calls import Reach
 from coedit.daemon.recorder import baseline
 from coedit.daemon.tree import Tree
 from coedit.events import AgentEvent, CancelEvent, PromptEvent, ToolEvent
+from coedit.git import state
 from coedit.results import Agent, Block, Reply
 from coedit.store import incidents, secrets, sessions, versions
 from coedit.store import windows as stored_windows
@@ -42,6 +43,13 @@ class Hearing:
         reached = calls.reaches(event) if isinstance(event, ToolEvent) else []
         self.reaches = [reach for reach in reached if keeper.serves(reach.location)]
         foreign = [reach.location.root for reach in reached if reach not in self.reaches]
+        self.nested = [
+            f"{reach.location.root}/{folder}"
+            for reach in self.reaches
+            for folder in (keeper.tree(reach.location).lookout.nested if reach.power is Power.ANY else ())
+        ]
+        """Repositories inside this one, to which a command may write without naming them."""
+        foreign = list(dict.fromkeys(foreign + self.nested))
         self.session.elsewhere = list(dict.fromkeys(self.session.elsewhere + foreign))[-20:]
         self.elsewhere = foreign if isinstance(event, ToolEvent) else self.session.elsewhere
         """Other repositories that should hear of this event."""
@@ -61,7 +69,8 @@ class Hearing:
 
     def _window(self, tree: Tree, event: ToolEvent, reach: Reach, started: float) -> Window:
         paths = reach.paths if event.tool == "shell" else tree.tracks(reach.paths)
-        window = Window(self.agent, event.tool, reach.power, started, paths, detaches=reach.detaches)
+        window = Window(self.agent, event.tool, reach.power, started, paths, detaches=reach.detaches, moves=reach.moves)
+        window.stashes = state.stashed(tree.repo) if reach.moves else []
         window.command = (
             secrets.excerpt(event.command, COMMAND_CHARS) if event.command and reach.power is not Power.NONE else None
         )

@@ -17,14 +17,13 @@ from contextlib import ExitStack, suppress
 
 from coedit.daemon.keeper import Keeper
 from coedit.daemon.server import Server, in_place
-from coedit.daemon.service import Service
+from coedit.daemon.service import TICK_SECONDS, Service
 from coedit.daemon.watcher import PULSE
 from coedit.errors import CoeditError
 from coedit.git.repo import Repo
 from coedit.locations import Location
 from coedit.store import secrets
 
-TICK_SECONDS = 0.25
 _LONGEST_FOLDER = 60
 """A socket's whole address must fit in about 100 bytes."""
 
@@ -60,7 +59,12 @@ def _publish(location: Location, address: str) -> None:
 def _tick(service: Service, stopping: threading.Event) -> None:
     secrets.patterns()
     gc.freeze()
-    while not stopping.wait(TICK_SECONDS):
+    while not stopping.is_set():
+        if (pause := service.pause()) < TICK_SECONDS:
+            time.sleep(pause)
+        elif service.stirred.wait(pause):
+            service.stirred.clear()
+            continue
         with suppress(Exception):  # It has been logged, and `status` shows it.
             service.tick()
 
@@ -97,7 +101,7 @@ def run(location: Location, ready: Callable[[], None], wait: float) -> bool:
         ready()
         threading.Thread(target=server.serve_forever, args=[3600], daemon=True).start()
         threading.Thread(target=_tick, args=[service, stopping], daemon=True).start()
-        while not stopping.wait(2 * TICK_SECONDS) and in_place(service):
+        while not stopping.wait(0.5) and in_place(service):
             PULSE.stalls()
         if in_place(service):
             os.unlink(location.file("socket"))

@@ -57,6 +57,8 @@ class Lookout:
         """What has not been settled yet."""
         self.fresh: set[str] = set()
         """What has not been read yet."""
+        self.nested: set[str] = set()
+        """The folders that are repositories of their own."""
         self.swaps: dict[str, float] = {}
         self.merged = False
         """Git has begun a merge since the tree was last settled."""
@@ -83,7 +85,9 @@ class Lookout:
         found, level = list[str](), tops
         while level:
             ignored = self.ignored(filter(None, level))
-            level, below = [f for f in level if not f or (f not in ignored and disk.reachable(self.root, f))], []
+            level, below = [f for f in level if f not in ignored], []
+            self.nested |= {f[:-1] for f in level if f and os.path.exists(f"{self.root}/{f}.git")}
+            level = [f for f in level if disk.reachable(self.root, f)]
             for folder in level:
                 with suppress(OSError), os.scandir(f"{self.root}/{folder}") as entries:
                     below += [
@@ -184,7 +188,9 @@ class Lookout:
         self.scanned = found
         self._ignored.clear()
         for path, tracked in found.items():
-            if not path.endswith("/"):
+            if path.endswith("/"):
+                self.nested.add(path[:-1])
+            else:
                 self.hint(path, Hint(scanned=True, tracked=tracked))
 
     def swapped_since(self, path: str, since: float) -> bool:

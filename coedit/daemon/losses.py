@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from coedit.attribution import lines as text
 from coedit.attribution import messages
 from coedit.attribution.carry import Carried
-from coedit.attribution.marks import Text, verdict_of
+from coedit.attribution.marks import BROUGHT, Text, verdict_of
 from coedit.attribution.messages import Item
 from coedit.attribution.windows import State, Window
 from coedit.daemon import sights
@@ -21,7 +21,7 @@ from coedit.store.losses import Lost
 from coedit.store.versions import Version
 
 if TYPE_CHECKING:
-    from coedit.daemon.recorder import Change
+    from coedit.daemon.change import Change
     from coedit.daemon.tree import Tree
 
 _LOOK_BACK = 1000
@@ -97,13 +97,20 @@ def _find(change: "Change", carried: Carried, version: Version, window: Window) 
         return lost
     human, removed = set(work.human_lines), text.removed(carried.changes)
     moved = Counter(gone.prints[offset] for gone in carried.departures for offset in gone.arrived)
-    for index in (i for i in removed if i in human and i not in carried.rewrapped):
+    for index in (i for i in removed if i in human and i not in carried.rewrapped and not change.typed_away(i)):
         moved[line := text.fingerprint(old[index])] -= 1
         lost.lines += [index] * (moved[line] < 0)
     arrived = text.added(carried.changes)
     lost.lines = _without(lost.lines, old, _not_an_agents(tree, Text(new, carried.marks), arrived))
-    absent = set(_without(lost.lines, old, Counter(text.key(new[index]) for index in arrived))) - carried.reworked
-    lost.living = [index for index in lost.lines if index not in absent]
+    # A command that did not name the file and dropped some of a line's words may have put another in its place.
+    altered = {
+        i for i, j in carried.reworked.items() if window.names(version.path) or text.kept_share(old[i], new[j]) == 1
+    }
+    absent = set(_without(lost.lines, old, Counter(text.key(new[index]) for index in arrived))) - altered
+    from_git = {
+        i for i in lost.lines if change.old.marks[i] == BROUGHT or work.view.authors.is_committed(change.old.marks[i])
+    }
+    lost.living = [index for index in lost.lines if index not in absent or index in from_git]
     deleted = Counter(text.key(work.base[index]) for index in work.human_deletions)
     deleted -= Counter(text.key(old[index]) for index in removed)
     lost.revived = _revived(change, carried, deleted)
@@ -115,6 +122,19 @@ def _find(change: "Change", carried: Carried, version: Version, window: Window) 
     return lost
 
 
+def _is_harmless(change: "Change", carried: Carried) -> bool:
+    """The usual case, told without a diff against HEAD: new lines come, and only an agent's or committed ones go."""
+    authors, old, new = change.tree.view().authors, change.old, set(change.ids.values())
+
+    def is_expendable(index: int) -> bool:
+        if not old.hands[index]:
+            return index in change.committed
+        return authors.of_mark(old.marks[index]).origin is authors.verdict(old.hands[index]).origin is Origin.AGENT
+
+    written = all(verdict_of(carried.marks[index]) in new for index in text.added(carried.exact))
+    return written and all(map(is_expendable, text.removed(carried.exact)))
+
+
 def record(change: "Change", carried: Carried, version: Version) -> None:
     tree, before = change.tree, change.source
     mend(tree, before.path, change.old.lines, version)
@@ -124,13 +144,7 @@ def record(change: "Change", carried: Carried, version: Version) -> None:
         return
     if verdict.named and sights.own_window(tree, verdict, window.agent) and verdict.action != "git":
         sights.wrote(tree, window.agent, change.before, version)
-    reported = any(evidence.reported for evidence, id in change.ids.items() if id == change.verdict)
-    only_new_lines = (
-        before.kind is Kind.TEXT
-        and not version.removed
-        and all(verdict_of(carried.marks[index]) in version.verdicts for index in text.added(carried.exact))
-    )
-    if reported or only_new_lines or before.blob == tree.repo.blob_id(tree.head, before.path):
+    if change.reported or change.was_clean or (before.kind is Kind.TEXT and _is_harmless(change, carried)):
         return
     lost = _find(change, carried, version, window)
     if lost.size or lost.whole:
@@ -160,23 +174,34 @@ def _unheld(tree: "Tree", lost: Lost, commits: Sequence[str]) -> bool:
     if before.blob in blobs:
         return False
     lines = versions.body(tree.store, before).lines
-    held = [blob_lines(tree.repo, commit, before.path, tree.settings.maxFileBytes) for commit in blobs.values()]
-    keys, markers = {b"", *(text.key(line) for each in held for line in each)}, text.conflict_markers(lines)
-    missing = [i for i in set(lost.lines).difference(markers, lost.living) if text.key(lines[i]) not in keys]
+    held: Counter[bytes] = Counter()
+    for commit in blobs.values():
+        held |= Counter(map(text.key, blob_lines(tree.repo, commit, before.path, tree.settings.maxFileBytes)))
+    lacking = Counter(filter(None, map(text.key, lines))) - held
+    missing = [
+        i for i in set(lost.lines).difference(text.conflict_markers(lines), lost.living) if lacking[text.key(lines[i])]
+    ]
     return bool(missing or lost.revived or lost.respaced or lost.whole)
 
 
 def review(tree: "Tree", window: Window) -> None:
     """A window has closed. If it never ended, whoever took lines out of a file may well have been the human."""
-    for lost in losses.of_window(tree.store, window.id):
+    found = losses.of_window(tree.store, window.id)
+    stashes = state.stashed(tree.repo) if found or window.stashes else []
+    if dropped := set(window.stashes).difference(stashes):
+        found += [lost for lost in losses.of_tree(tree.store, tree.name) if dropped.intersection(lost.stashed)]
+    for lost in found:
         if window.state is State.CANCELLED:
-            losses.close(tree.store, lost)
+            if lost.window == window.id:
+                losses.close(tree.store, lost)
             continue
         after = versions.get(tree.store, lost.after)
         wiped = after is not None and after.blob in ("", tree.repo.blob_id(tree.head, lost.path))
         if lost.alarm or lost.expected or not (window.state is State.ENDED or wiped):
             continue
-        lost.alarm = _unheld(tree, lost, [*filter(None, [tree.head]), *tree.commits, *state.stashed(tree.repo)])
+        commits = [*filter(None, [tree.head]), *tree.commits]
+        lost.alarm = _unheld(tree, lost, commits + stashes)
+        lost.stashed = stashes if not lost.alarm and _unheld(tree, lost, commits) else []
         lost.untold = sessions.reader(window.agent) if lost.alarm else None
         losses.save(tree.store, tree.name, lost)
 

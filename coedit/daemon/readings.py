@@ -22,7 +22,7 @@ from coedit.store.versions import Version
 if TYPE_CHECKING:
     from coedit.daemon.tree import Tree
 
-_CLOCK_SLACK = 0.05
+_CLOCK_SLACK = 0.012
 """File times come from a coarser clock than ours."""
 
 
@@ -50,6 +50,10 @@ class Reader:
     @cached_property
     def incoming(self) -> list[str]:
         return state.incoming(self.repo)
+
+    @cached_property
+    def stashes(self) -> list[str]:
+        return state.stashed(self.repo)
 
     @cached_property
     def _index(self) -> dict[str, tuple[str, bool]]:
@@ -81,24 +85,30 @@ class Reader:
         """Git makes a file anew from an object that it already has, and then writes its index."""
         if self.checked_out(path, blob):
             return True
-        if not (blob and hint.recreated and self._git_has_run_since(file)):
+        if not file.size:
             return False
-        if file.changed <= state.merged_at(self.repo.location) and b"\n=======" in (file.data or b""):
+        like_git = hint.recreated and self._git_has_run_since(file)
+        merged_at = state.merged_at(self.repo.location) if like_git else 0
+        if file.changed <= merged_at and b"\n=======" in (file.data or b""):
             return True
         if not self.repo.has(blob):
             return False
-        merged_at = state.merged_at(self.repo.location)
-        merged = file.changed <= merged_at or (self.tree.lookout.merged and not merged_at and not self.heads)
-        if not (merged or self.repo.written_at(blob) < file.changed):
+        if file.changed <= merged_at or (like_git and self.tree.lookout.merged and not (merged_at or self.heads)):
+            return True
+        if self.repo.written_at(blob) >= file.changed:
             return False
-        staged_here = self._index.get(path, ("", False))[0] == blob
-        return merged or blob == self.repo.blob_id(self.tree.head, path) or self._copies[blob] <= staged_here
+        if blob == self.repo.blob_id(self.tree.head, path):
+            return like_git
+        # `git restore --source` and `git show` write no index. Nobody types an old blob that this path never had.
+        if not like_git and versions.with_blob(self.tree.store, self.tree.name, path, blob):
+            return False
+        return self._copies[blob] <= (self._index.get(path, ("", False))[0] == blob)
 
-    def evidence(self, path: str, file: File | None = None, hint: Hint | None = None) -> Evidence:
+    def evidence(self, path: str, file: File | None = None) -> Evidence:
         around: list[Window] = [window for window in self.windows if window.covers(path)]
         changed = file.changed / 1e9 if file and file.changed else self.now
         shells = [window.started for window in around if window.power is not Power.NAMED]
-        lost_by_watcher = bool(hint and hint.scanned) and changed < self.tree.settled - _CLOCK_SLACK
+        lost_by_watcher = changed < self.tree.settled - _CLOCK_SLACK
         after_its_end = any(w.late_end and w.ended and changed > w.ended + TRIM_SLACK / 5 for w in around)
         return Evidence(
             min(self.now, max(changed + _CLOCK_SLACK, *(window.started for window in around), self.tree.settled)),
@@ -135,6 +145,8 @@ class Reader:
         """A hint may be of a folder that has gone, so the files that it held are added to `hints`."""
         tree = self.tree
         for path in [path for path, hint in hints.items() if hint.recreated and not hint.scanned]:
+            if self.repo.entry(tree.head, path) and os.path.isfile(f"{self.repo.root}/{path}"):
+                continue
             inside = versions.paths_under(tree.store, tree.name, path) + self.repo.files_under(tree.head, path)
             hints |= {each: Hint() for each in inside if each not in hints}
         tracked = {path for path, hint in hints.items() if hint.tracked}
@@ -159,7 +171,7 @@ class Reader:
         settled_as = self.heads[0] if self.heads else tree.head
         if not before and blob == self.repo.blob_id(settled_as, path) == self.repo.blob_id(tree.new_head, path):
             return None
-        evidence = self.evidence(path, file, hint)
+        evidence = self.evidence(path, file)
         named = any(window.power is Power.NAMED and window.covers(path) for window in self.windows)
         by_git = not named and self._by_git(path, file, blob, hint)
         return Reading(path, file, blob, replace(evidence, by_git=by_git))

@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from coedit.attribution import lines as text
-from coedit.attribution.returns import departures
+from coedit.attribution.returns import bring_back, departures
 from coedit.attribution.windows import Verdict
 from coedit.daemon import losses
 from coedit.daemon.keeper import Refusal
@@ -56,5 +56,6 @@ def apply(tree: Tree, plan: dict[str, Any], action: str, umask: int) -> None:
     version = versions.add(
         tree.store, tree.name, version, data, body, reading.blob != tree.repo.blob_id(tree.head, path)
     )
+    bring_back(path, lines, [source + 1 for source in text.sources(changes, len(lines))], tree.departures.recall)
     tree.departures.save(departures(path, old, changes), time.time())
     losses.mend(tree, path, old.lines, version)

@@ -82,6 +82,7 @@ class Handler(socketserver.StreamRequestHandler):
                 if reply is None:
                     return
                 self.wfile.write(json.dumps(reply, default=vars).encode() + b"\n")
+                self.server.service.stirred.set()
                 if len(line) > client.MAX_EVENT_BYTES:
                     self.connection.shutdown(socket.SHUT_WR)
                     return

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from dataclasses import asdict
 from typing import Any
 
 from coedit import __version__, client, hosts, locations
+from coedit.attribution.windows import Power
 from coedit.daemon import drafts, editors, events, missed, rewrite, windows
 from coedit.daemon.keeper import Keeper, Refusal
 from coedit.daemon.tree import Tree
@@ -24,6 +26,8 @@ from coedit.store import database, incidents, losses, prune, versions
 from coedit.store.departures import Departures
 
 Json = dict[str, Any]
+TICK_SECONDS = 0.4
+QUICK_TICK_SECONDS = 0.06
 _PRUNE_SECONDS = 3600
 _RANK = ("allow", "ask", "block")
 
@@ -38,7 +42,8 @@ class Service:
     def __init__(self, keeper: Keeper, socket: str, umask: int) -> None:
         self.keeper, self.socket, self.umask = keeper, socket, umask
         self.memory: Json = {}
-        self.pruned = time.monotonic() - _PRUNE_SECONDS + 60
+        self.stirred = threading.Event()
+        self.pruned, self.weighed = float("-inf"), time.monotonic()
         self.scanned: dict[str, float] = {}
 
     @contextmanager
@@ -80,6 +85,7 @@ class Service:
                 else:
                     hearing = events.Hearing(keeper, event)
                     reply, elsewhere = hearing.answer(), hearing.elsewhere
+                    value = {**value, "paths": [*value.get("paths", ()), *hearing.nested]} if hearing.nested else value
         except HungUp:
             raise
         except Exception:
@@ -91,7 +97,7 @@ class Service:
     def _forward(self, root: str, value: Json, reply: Reply) -> Reply:
         """An event also goes to the other repositories that it reaches, and the strictest answer stands."""
         location, began = locations.find(root), time.time()
-        if not (location and location.installed):
+        if not (location and location.installed) or self.keeper.serves(location):
             return reply
         try:
             other = Reply(**client.call(location, "forward", seconds=client.EVENT_SECONDS * 0.7, payload=value))
@@ -174,6 +180,8 @@ class Service:
                 return self._prune(keeper)
             if op == "git":
                 tree.write_notes(rebase_is_over=request.get("hook") == "post-rewrite")
+            for each in list(keeper.trees.values()) if op == "leave" else ():
+                windows.abandon(each, lambda _: True)
             if op == "reset":
                 versions.reset(keeper.store, tree.name)
                 keeper.trees.pop(tree.name).lookout.close()
@@ -197,9 +205,17 @@ class Service:
         if op == "sync":
             self.sync(self._location(request))
             return {}
-        if op in ("git", "apply", "dismiss", "reset", "gc"):
+        if op in ("git", "apply", "dismiss", "reset", "gc", "leave"):
             return self._change(op, self._location(request), request)
         raise CoeditError(f"The daemon knows no request called {op}.")
+
+    def pause(self) -> float:
+        """How long until the next tick. A save that a tool is about to overwrite must be read before it is."""
+        trees = list(self.keeper.trees.values())
+        if any(window.power in (Power.NAMED, Power.ANY, Power.MOVE) for tree in trees for window in tree.windows):
+            return QUICK_TICK_SECONDS
+        active = any(time.time() - max(tree.stirred, tree.looked) < 2 for tree in trees)
+        return 2 * QUICK_TICK_SECONDS if active else TICK_SECONDS
 
     def tick(self) -> None:
         keeper, now = self.keeper, time.monotonic()
@@ -219,8 +235,9 @@ class Service:
                     self.scanned[name] = now
                     drafts.tick(tree)
             idle = not any(tree.busy or tree.windows for tree in keeper.trees.values())
-            full = now - self.pruned > 60 and prune.size(keeper.store) > keeper.settings.maxStoreBytes * 1.2
-            if (idle and now - self.pruned > _PRUNE_SECONDS) or full:
-                self._prune(keeper)
+            if now - self.weighed > 60:
+                self.weighed, full = now, prune.size(keeper.store) > keeper.settings.maxStoreBytes * 1.2
+                if full or (idle and now - self.pruned > _PRUNE_SECONDS):
+                    self._prune(keeper)
             if now - keeper.failed > 86400:
                 keeper.faults.pop("record", None)

@@ -1,6 +1,6 @@
 """What each session has seen of each file, and telling it what others have changed since."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from coedit.git.disk import Kind
 from coedit.results import Agent, Origin
 from coedit.store import sessions, verdicts, versions, windows
 from coedit.store.sessions import Sight
-from coedit.store.versions import Version
+from coedit.store.versions import Body, Version
 
 if TYPE_CHECKING:
     from coedit.daemon.tree import Tree
@@ -41,6 +41,18 @@ def own_window(tree: "Tree", verdict: Verdict, reader: Agent) -> Window | None:
     return window if mine and not shared else None
 
 
+def _own_part(before: Sequence[bytes], body: Body, own: Collection[int], all: Collection[int]) -> list[bytes]:
+    """What a version would be if only some of its verdicts had had their way."""
+    lines, position = list[bytes](), 0
+    for hunk in text.diff(before, body.lines):
+        removers = {index: body.gone.get(text.fingerprint(before[index])) for index in hunk.old}
+        lines += before[position : hunk.old.start]
+        lines += [before[index] for index, remover in removers.items() if remover in all and remover not in own]
+        lines += [body.lines[index] for index in hunk.new if body.hands[index] in own]
+        position = hunk.old.stop
+    return [*lines, *before[position:]]
+
+
 def _fold(tree: "Tree", sight: Sight, reader: Agent, old: Version, new: Version) -> None:
     """A session's own change adds only its own lines to what it saw."""
     judged = {id: verdicts.get(tree.store, id) for id in new.verdicts}
@@ -63,7 +75,8 @@ def _fold(tree: "Tree", sight: Sight, reader: Agent, old: Version, new: Version)
             folded[content] = new.content
         elif content not in folded:
             before = versions.body(tree.store, old).lines
-            lines = weave.applied(lines_of(tree, content), before, body.lines, lambda i: wholly or body.hands[i] in own)
+            after = body.lines if wholly else _own_part(before, body, own, judged)
+            lines = weave.applied(lines_of(tree, content), before, after, lambda _: True)
             folded[content] = _stored(tree, lines)
         setattr(sight, name, folded[content])
     sight.had = [*dict.fromkeys([*sight.had[-8:], *folded, sight.seen])]

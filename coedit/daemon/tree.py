@@ -1,6 +1,7 @@
 """One worktree, and bringing the store up to date with it."""
 
 import os
+import time
 from collections.abc import Collection, Iterable, Sequence
 from typing import Protocol
 
@@ -17,7 +18,7 @@ from coedit.git.repo import Repo, status
 from coedit.history.noting import write_notes
 from coedit.locations import Location
 from coedit.query.view import View
-from coedit.store import losses, versions, windows
+from coedit.store import versions, windows
 from coedit.store.database import Store
 from coedit.store.departures import Departures
 from coedit.store.settings import Settings
@@ -56,6 +57,8 @@ class Tree:
         """The paths that a thread is recording, and the ids of the windows around them."""
         self.commits: list[str] = []
         """The latest commits made here."""
+        self.stashes = state.stashed(self.repo)
+        """As they were when the tree was last settled. One that has gone since may have been popped."""
         self.down = True
         """What is found next was changed while nothing was watching."""
         self.looked = self.settled = self.stirred = 0.0
@@ -126,6 +129,7 @@ class Tree:
         to record overlaps. `narrow` says that no window over the whole tree opens or closes here, so a big change that
         is still being made in such a window can be left for later.
         """
+        began = time.time()
         self.look(scan)
         while True:
             moves, position = reflog.read(self.location, self.position)
@@ -149,7 +153,8 @@ class Tree:
         reader = Reader(self, moves)
         self.lookout.hints, self.lookout.fresh, self.position, self.looked = {}, set(), position, reader.now
         self._record(reader, hints, ["", *moved, *(w.id for w in reader.windows if w.covers(""))] if moves else ())
-        self.settled = max(self.settled, reader.now)
+        self.settled = max(self.settled, began)
+        self.stashes = reader.stashes if moves or hints else self.stashes
         if leads:
             self._move_head(moved)
 
@@ -159,7 +164,12 @@ class Tree:
             readings = reader.read_all(hints)
         self.drafts = {path: draft for path, draft in self.drafts.items() if path not in hints}
         self.down, self.lookout.merged = False, self.lookout.merged and bool(self.lookout.hints)
-        mine = {*more, *(each for r in readings for each in (r.path, *r.evidence.windows))} - self.busy
+        mine: set[str | int] = {
+            *more,
+            *(r.path for r in readings),
+            *(id for r in readings for id in r.evidence.windows),
+        }
+        mine -= self.busy
         self.busy |= mine
         try:
             commits.settle_with(reader, readings)
@@ -176,9 +186,6 @@ class Tree:
                 if version.kind is Kind.OPAQUE and entry and not status(self.repo.root, path):
                     versions.untrack(self.store, self.name, path)
                 versions.set_dirty(self.store, self.name, path, version.blob != (entry.id if entry else ""))
-            for lost in losses.of_path(self.store, self.name, path):
-                if not lost.alarm and lost.expected:
-                    losses.close(self.store, lost)
         saved = [self.head, self.position.offset, os.fsdecode(self.position.row)]
         if saved != self._saved:
             self.store.set(f"tree:{self.name}", saved)

@@ -32,6 +32,10 @@ def _judge_again(tree: "Tree", window: Window, adopt: bool = False) -> None:
             evidence = replace(evidence, windows=(*evidence.windows, window.id))
         elif window.id not in evidence.windows:
             continue
+        if (
+            window.power is Power.ANY and window in tree.windows and not evidence.swap_file
+        ):  # Editors write theirs late.
+            evidence = replace(evidence, swap_file=tree.lookout.swapped_since(path, window.started))
         verdict = decide(path, evidence, list(filter(None, map(load, evidence.windows))))
         if adopt or verdict != verdicts.get(tree.store, id):
             verdicts.update(tree.store, id, verdict, evidence)
@@ -44,10 +48,10 @@ def _judge_again(tree: "Tree", window: Window, adopt: bool = False) -> None:
 
 def close(tree: "Tree", window: Window, state: State) -> None:
     """The tree must be up to date."""
-    tree.windows = [other for other in tree.windows if other.id != window.id]
     window.state, window.ended, window.new_text = state, window.ended or time.time(), None
     windows.save(tree.store, tree.name, window)
     _judge_again(tree, window)
+    tree.windows = [other for other in tree.windows if other.id != window.id]
     losses.review(tree, window)
 
 

@@ -15,13 +15,17 @@ class Hunk(NamedTuple):
     new: range
 
 
-def hunks(old: bytes, new: bytes) -> list[Hunk]:
+def hunks(old: bytes, new: bytes, patient: bool = False) -> list[Hunk]:
+    """`patient` anchors on unique lines, and so does not tear up two functions that merely look alike."""
+
     def span(start: int, count: int) -> range:
         return range(start - 1, start - 1 + count) if count else range(start, start)
 
     if old == new:
         return []
-    patch = pygit2.Patch.create_from(old, new, flag=_FLAGS, context_lines=0)
+    patch = pygit2.Patch.create_from(
+        old, new, flag=_FLAGS | DiffOption.PATIENCE if patient else _FLAGS, context_lines=0
+    )
     return [Hunk(span(h.old_start, h.old_lines), span(h.new_start, h.new_lines)) for h in patch.hunks]
 
 

@@ -34,14 +34,18 @@ class Filters:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self._known: dict[str, Conversion] = {}
+        self._folders: dict[str, bool] = {}
         self._autocrlf = (repo.config("core.autocrlf") or "false").lower() not in ("false", "no", "off", "0")
         home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
         shared = (f"{repo.location.common_dir}/info/attributes", f"{home}/git/attributes", "/etc/gitattributes")
         self._everywhere = bool(repo.config("core.attributesfile")) or any(map(os.path.exists, shared))
 
     def _may_have_attributes(self, path: str) -> bool:
-        folders = [path[:index] for index, character in enumerate(path) if character == "/"]
-        return self._everywhere or any(os.path.exists(f"{self.repo.root}/{f}/.gitattributes") for f in ["", *folders])
+        folder = path.rpartition("/")[0]
+        if folder not in self._folders:
+            above = self._may_have_attributes(folder) if folder else self._everywhere
+            self._folders[folder] = above or os.path.exists(f"{self.repo.root}/{folder}/.gitattributes")
+        return self._folders[folder]
 
     def learn(self, paths: Iterable[str]) -> None:
         """Ask git about many paths at once."""

@@ -53,8 +53,11 @@ def _identity(signature: pygit2.Signature) -> str:
 
 def _deltas(old: pygit2.Object | None, new: pygit2.Object | None, path: str) -> Iterator[Delta]:
     """Unlike libgit2's diff, this skips equal subtrees, so it costs what changed."""
-    if _entry(old) != _entry(new):
-        yield Delta(path, _entry(old), _entry(new))
+    delta = Delta(path, _entry(old), _entry(new))
+    if delta.old != delta.new:
+        yield delta
+    if not (isinstance(old, pygit2.Tree) or isinstance(new, pygit2.Tree)):
+        return
     before, after = ({e.raw_name or b"": e for e in t} if isinstance(t, pygit2.Tree) else {} for t in (old, new))
     for name in before | after:
         a, b = before.get(name), after.get(name)

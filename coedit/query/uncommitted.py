@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from coedit.attribution import lines as text
-from coedit.attribution.marks import UNKNOWN, Author, Text, marks_of_added
+from coedit.attribution.marks import UNKNOWN, Author, Text, detail_of, marks_of_added, verdict_of
 from coedit.git.diff import Hunk, hunks
 from coedit.git.disk import Kind
 from coedit.history.texts import blob_lines, known_text
@@ -73,9 +73,12 @@ class Uncommitted:
     def added(self) -> dict[int, set[Origin]]:
         """Who has uncommitted work in each line. Moving or respacing a line is work, though it changes no author."""
         committed = set(map(text.key, self.base)) if self.marks else set()
-        found, verdict = {}, self.view.authors.verdict
+        found, verdict, plain = {}, self.view.authors.verdict, dict[int, set[Origin]]()
         for index, mark in self.marks.items():
             hand = self.body.hands[index] if mark == self.body.marks[index] else 0
+            if verdict_of(mark) == hand and not detail_of(mark):  # The usual case: its author touched it last.
+                found[index] = plain.get(hand) or plain.setdefault(hand, {self._side(hand)})
+                continue
             sides = {self._side(hand)} if hand and verdict(hand).action != "git" else set()
             if not (sides and (self.view.authors.is_committed(mark) or text.key(self.body.lines[index]) in committed)):
                 origin = (self.view.authors.of_mark(mark) if sides else self.authors[index]).origin

@@ -43,7 +43,13 @@ def _refuse(view: View, version: Version) -> None:
 
 def file_lines(view: View, path: str) -> FileLines:
     recorded = versions.current(view.store, view.tree, path)
-    if path and not recorded and not view.repo.holds(view.head, path) and view.repo.ignored([path]):
+    if (
+        path
+        and not recorded
+        and not view.repo.holds(view.head, path)
+        and view.repo.ignored([path])
+        and not view.repo.index(path)
+    ):
         raise CoeditError(f"{path} is ignored by git, so coedit does not read it.")
     version, body = view.file(path)
     if version.kind is not Kind.TEXT or view.filters.conversion(path) is Conversion.LFS:

@@ -9,6 +9,7 @@ from contextlib import closing
 
 from coedit import client, hosts
 from coedit.errors import CoeditError
+from coedit.git.run import text
 from coedit.locations import Location
 from coedit.results import Finding, Status
 from coedit.setup import git_hooks
@@ -90,5 +91,12 @@ def check(location: Location) -> Iterator[Finding]:
     yield from _store(location)
     yield from (Finding("fail", "settings", problem, f"edit {location.file(settings.NAME)}") for problem in problems)
     yield from _policy(values)
+    if text(location.root, "config", "--type=bool", "core.logAllRefUpdates", check=False) == "false":
+        yield Finding(
+            "fail",
+            "notes",
+            "Git keeps no reflog here, so commits get no notes.",
+            "git config core.logAllRefUpdates true",
+        )
     yield from git_hooks.check(location)
     yield from hosts.check(location)

@@ -91,9 +91,9 @@ def uninstall(location: Location, purge: bool) -> Iterator[str]:
         return
     yield from hosts.uninstall(location)
     yield from git_hooks.uninstall(location)
-    if daemon_pid(location):
+    if location.installed:
         with suppress(CoeditError):
-            client.call(location, "sync", seconds=_STOP_SECONDS, start=False)
+            client.call(location, "leave", seconds=_STOP_SECONDS)
     Path(location.file("installed")).unlink(missing_ok=True)
     stop(location)
     if purge:

@@ -75,6 +75,7 @@ class Store:
         self.verdicts: dict[int, Any] = {}
         self.bodies: dict[int, Any] = {}
         """What was lately read or written, by id."""
+        self.weight = 0
 
     @classmethod
     def for_reading(cls, location: Location) -> "Store | None":

@@ -20,7 +20,7 @@ class Lost:
     lines: list[int] = field(default_factory=list)
     """Lines of `before` that are gone."""
     living: list[int] = field(default_factory=list)
-    """Those of them that live on as the agent's, reworked or written again, and so are no cause for alarm."""
+    """Those of them that live on, reworked or written again, or that git wrote, and so are no cause for alarm."""
     respaced: list[int] = field(default_factory=list)
     """Lines of `before` whose spacing was undone."""
     revived: list[int] = field(default_factory=list)
@@ -29,6 +29,8 @@ class Lost:
     """It is the file that is lost: it has no lines, or its deletion was undone."""
     expected: bool = False
     """An edit or write replaced lines that its session had seen."""
+    stashed: list[str] = field(default_factory=list)
+    """The stashes, if only they hold it."""
     alarm: bool = False
     untold: str | None = None
     """The reader that has yet to hear of it."""

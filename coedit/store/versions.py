@@ -40,7 +40,7 @@ class Body(Text):
     hands: Sequence[int] = ()
     """For each line, the verdict that last put it there, if only by moving or respacing it; 0 for none."""
     gone: Mapping[int, int] = field(default_factory=dict)
-    """The verdict that removed each committed line, by fingerprint."""
+    """The verdict that removed each committed line, and any that was not the main verdict's doing, by fingerprint."""
 
 
 def _select(store: Store, rest: str, *values: Any) -> list[Version]:
@@ -133,12 +133,11 @@ def put_content(store: Store, id: str, data: bytes) -> None:
 
 
 def _remember(store: Store, id: int, body: Body) -> None:
-    def weight(body: Body) -> int:
-        return 500 + len(body.lines) + sum(map(len, body.lines[:2])) // 100
-
-    store.bodies[id] = body, weight(body)
-    while len(store.bodies) > 1 and sum(size for _, size in store.bodies.values()) > _CACHED_LINES:
-        del store.bodies[next(iter(store.bodies))]
+    store.weight = store.weight if store.bodies else 0
+    store.bodies[id] = body, (weight := 500 + len(body.lines) + sum(map(len, body.lines)) // 100)
+    store.weight += weight
+    while len(store.bodies) > 1 and store.weight > _CACHED_LINES:
+        store.weight -= store.bodies.pop(next(iter(store.bodies)))[1]
 
 
 def body(store: Store, version: Version) -> Body:

@@ -52,6 +52,7 @@ REST = "p = 1\nq = 2\nr = 3\ns = 4\n"
         ("x = f(\n    a,\n    b,\n)\n", "AHAA", "x = f(a, b)\n", "B"),
         ("one two\nthree four\n", "HH", "one\ntwo three\nfour\n", "HHH"),
         ("total = price * count\n", "H", "total = price * amount\n", "B"),
+        ("# one two three four\n", "H", "# one two\n# three four\n", "HH"),
         ("total = price * count\n", "H", "total = other(thing)\n", "X"),
         (BLOCK + REST, "HHHAAAA", REST + BLOCK, "AAAAHHH"),
         (BLOCK + REST, "HHHAAAA", BLOCK + REST + BLOCK, "HHHAAAAXXX"),
@@ -66,7 +67,7 @@ def test_one_file(old, origins, new, expected):
 
 
 def test_reworking_a_committed_line_makes_it_the_writers_alone():
-    change = edit("total = price * count\n", "H", "total = price * amount\n", committed=lambda: {b"total=price*count"})
+    change = edit("total = price * count\n", "H", "total = price * amount\n", committed=lambda: {0})
     assert carried(change) == ["X"]
 
 

@@ -68,9 +68,9 @@ def test_only_typing_is_observed():
     ],
 )
 def test_what_declared_text_explains(declared, replaced, line, explained):
-    assert Declared([declared], line.encode()).explains(line.encode(), replaced.encode()) is explained
+    assert Declared([declared], [line.encode()]).explains(line.encode(), replaced.encode()) is explained
 
 
 def test_declared_text_explains_a_line_in_another_encoding():
     line = "name = 'café'\n".encode("latin-1")
-    assert Declared(["name = 'café'"], line).explains(line, b"")
+    assert Declared(["name = 'café'"], [line]).explains(line, b"")

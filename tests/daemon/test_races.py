@@ -5,13 +5,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from coedit.daemon.lifecycle import TICK_SECONDS
 from tests.world import code, tweaked, wait_for
 
 
 def between_edges():
     """No request may be made here, since each is an edge. If the daemon misses the moment, the test is only weaker."""
-    time.sleep(3 * TICK_SECONDS)
+    time.sleep(0.5)
 
 
 def stored(repo, sql):
@@ -43,7 +42,7 @@ def test_a_save_during_the_approval_dialog_is_kept_though_the_write_wipes_it(rep
     theirs, mine = repo.read("a.py") + code(), code()
     with agent.window("write", paths=["a.py"], new_text=["".join(theirs)]):
         repo.insert("a.py", 0, mine)
-        time.sleep(8 * TICK_SECONDS)
+        time.sleep(1)
         repo.write("a.py", theirs)
     assert "coedit restore a.py" in agent.notices[-1]
     repo.coedit("restore", "a.py")

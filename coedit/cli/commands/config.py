@@ -18,7 +18,7 @@ def _shown(value: object) -> str:
 @click.argument("value", required=False)
 def command(key: str | None, value: str | None) -> None:
     """List the settings, read one, or set one."""
-    location, name = locations.require(installed=True), key and settings.name_of(key)
+    location, name = locations.require(installed=True), None if key is None else settings.name_of(key)
     if name and value is not None:
         settings.save(location, {name: settings.checked(name, value)})
         return

@@ -1,0 +1,156 @@
+"""What is known of one file's change, line by line."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+from coedit.attribution import lines as text
+from coedit.attribution.buffers import same_text
+from coedit.attribution.carry import Carried, Edit
+from coedit.attribution.declared import Declared, is_utf8
+from coedit.attribution.marks import Text, mark, verdict_of
+from coedit.attribution.windows import Evidence, Power, decide
+from coedit.daemon.readings import Reader, Reading
+from coedit.git.diff import Hunk
+from coedit.git.disk import Kind
+from coedit.history.texts import blob_lines, committed_text, known_text
+from coedit.store import verdicts, versions
+from coedit.store.versions import Body, Version
+
+if TYPE_CHECKING:
+    pass
+
+
+class Change:
+    """One file's change: the verdicts that it needs, and what `carry` is told of it."""
+
+    def __init__(self, reader: Reader, reading: Reading, before: Version, source: Version | None = None) -> None:
+        self.reader, self.tree, self.reading, self.path = reader, reader.tree, reading, reading.path
+        self.before, self.source = before, source or before
+        if self.source.kind is Kind.OPAQUE and reading.lines:  # Nobody knows which of them were there before.
+            reading.evidence = replace(reading.evidence, unplaced=True)
+        self.old = versions.body(self.tree.store, self.source)
+        self.was_clean = self.source.blob == self.tree.repo.blob_id(self.tree.head, self.source.path)
+        self.buffer = self.tree.buffers.get(self.path)
+        self.windows = [window for window in self.tree.windows if window.id in reading.evidence.windows]
+        self.declared = {w.id: Declared(w.new_text, reading.lines) for w in self.windows if w.new_text is not None}
+        self.ids: dict[Evidence, int] = {}
+        self.hunks: Sequence[Hunk] = ()
+        self._replaced = cache(self._keys)
+        known = versions.with_blob(self.tree.store, self.tree.name, self.path, reading.blob) if reading.lines else None
+        self.known = versions.body(self.tree.store, known) if known else None
+        if self.known and len(self.known.lines) != len(reading.lines):
+            self.known = None
+
+    def _verdict(self, answers: dict[int, bool], reported: bool, typed: bool = False) -> int:
+        """`answers` says, for each window that declared its text, whether that explains the lines."""
+        yes, no = (tuple(id for id, answer in answers.items() if answer is wanted) for wanted in (True, False))
+        evidence = replace(self.reading.evidence, explained=yes, unexplained=no, reported=reported, typed=typed)
+        if evidence not in self.ids:
+            verdict = decide(self.path, evidence, self.windows)
+            self.ids[evidence] = verdicts.add(self.tree.store, self.tree.name, self.path, verdict, evidence)
+        return self.ids[evidence]
+
+    @cached_property
+    def reported(self) -> bool:
+        return bool(self.buffer and self.buffer.unsaved and same_text(self.buffer.lines, self.reading.lines))
+
+    @cached_property
+    def verdict(self) -> int:
+        """Of the change as a whole."""
+        answers = {id: not self.reading.lines or any(map(d.touches, self.hunks)) for id, d in self.declared.items()}
+        if self.reading.file.kind is Kind.ABSENT:
+            answers |= {w.id: True for w in self.windows if w.power is Power.MOVE and w.names(self.path)}
+        return self._verdict(answers, self.reported)
+
+    def typed_away(self, index: int) -> bool:
+        return self.reported or bool(self.buffer and text.key(self.old.lines[index]) in self.buffer.deleted)
+
+    def toucher(self, hunk: Hunk) -> int:
+        """Who removed, moved or respaced lines there."""
+        if not (self.declared or self.buffer):
+            return self.verdict
+        answers = {id: declared.touches(hunk) for id, declared in self.declared.items()}
+        return self._verdict(answers, self.reported or (bool(hunk.old) and all(map(self.typed_away, hunk.old))))
+
+    @cached_property
+    def _utf8(self) -> bool:
+        return is_utf8(self.reading.file.data or b"")
+
+    def _keys(self, id: int, hunk: Hunk) -> bytes | None:
+        """What a hunk replaced; None if the window's text is all somewhere else."""
+        declared = self.declared[id]
+        if declared.absent or declared.touches(hunk):
+            return b"".join(declared.key(self.old.lines[index]) for index in hunk.old)
+        return None
+
+    def author(self, line: bytes, hunk: Hunk) -> int:
+        if not (self.declared or self.buffer):
+            return mark(self.verdict)
+        answers = {
+            id: (replaced := self._replaced(id, hunk)) is not None and declared.explains(line, replaced)
+            for id, declared in self.declared.items()
+        }
+        typed = self.buffer.typed(line, self._utf8) if self.buffer else None
+        return mark(self._verdict(answers, typed is not None, bool(typed)))
+
+    @cached_property
+    def committed(self) -> Collection[int]:
+        """Which of the old lines are in the commit that the file was settled against."""
+        if self.was_clean:
+            return range(len(self.old.lines))
+        repo, head, limit = self.tree.repo, self.tree.head, self.tree.settings.maxFileBytes
+        base = blob_lines(repo, head, self.source.path, limit) or blob_lines(
+            repo, head, self.source.source or "", limit
+        )
+        return {index for index, source in enumerate(text.matches(base, self.old.lines)) if source >= 0} if base else ()
+
+    def brought(self) -> Iterator[Text]:
+        tree, stashes = self.tree, self.reader.stashes
+        by_git = self.reading.evidence.by_git or any(window.power is Power.MOVE for window in self.windows)
+        popped = [id for id in tree.stashes if id not in stashes]
+        for id in popped + (stashes if by_git or any(window.moves for window in self.windows) else []):
+            yield known_text(tree.repo, tree.store, id, self.path) or Text()
+        unchanged = {"", tree.repo.blob_id(tree.head, self.path)}
+        for commit in (*self.reader.heads, *self.reader.incoming[:200]):
+            for path in dict.fromkeys((self.path, self.source.path)):
+                if (blob := tree.repo.blob_id(commit, path)) not in unchanged:
+                    unchanged.add(blob)
+                    yield committed_text(tree.repo, tree.store, commit, path, tree.settings.maxFileBytes)
+        if tree.head and (by_git or self.source.kind is Kind.OPAQUE):
+            yield committed_text(tree.repo, tree.store, tree.head, self.path, tree.settings.maxFileBytes)
+
+    def edit(self) -> Edit:
+        return Edit(
+            self.path, self.old, self.reading.lines, self.author, self.known.marks if self.known else None,
+            self.brought, self.reading.evidence.by_git, lambda: self.committed,
+        )  # fmt: skip
+
+    def _body(self, carried: Carried) -> Body:
+        old, lines, own = self.old, self.reading.lines, set(self.ids.values())
+        if self.known:
+            return Body(lines, carried.marks, self.known.hands, self.known.gone)
+        hands = [old.hands[i] if i >= 0 else 0 for i in text.sources(carried.exact, len(lines))]
+        for hunk in carried.exact:
+            wrote = {index: id for index in hunk.new if (id := verdict_of(carried.marks[index])) in own}
+            toucher = self.toucher(hunk) if len(wrote) < len(hunk.new) else 0
+            hands[hunk.new.start : hunk.new.stop] = [wrote.get(index, toucher) for index in hunk.new]
+        gone = {} if self.was_clean else dict(old.gone)
+        for hunk in (hunk for hunk in carried.changes if hunk.old and lines):
+            toucher = self.toucher(hunk)
+            noted = hunk.old if toucher != self.verdict else [index for index in hunk.old if index in self.committed]
+            gone |= {text.fingerprint(old.lines[index]): toucher for index in noted}
+        return Body(lines, carried.marks, hands, gone)
+
+    def record(self, carried: Carried) -> Version:
+        tree, reading, file, self.hunks = self.tree, self.reading, self.reading.file, carried.exact
+        body, added = self._body(carried), text.added(carried.exact)
+        source = self.source.source or (self.source.path if self.source is not self.before else None)
+        version = Version(
+            self.path, reading.evidence.time, file.kind, file.content, reading.blob, file.mode,
+            list(dict.fromkeys([self.verdict, *self.ids.values()])), len(added), len(text.removed(carried.exact)),
+            source if file.kind is not Kind.ABSENT and source != self.path else None,
+        )  # fmt: skip
+        dirty = reading.blob != tree.repo.blob_id(tree.new_head, self.path)
+        return versions.add(tree.store, tree.name, version, file.data, body, dirty)
