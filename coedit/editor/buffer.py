@@ -17,7 +17,7 @@ from coedit.query.blame import blame_file
 from coedit.results import FileLines, FileSummary, Line, Status
 from coedit.store.database import NAME
 
-_TRUST_SECONDS = 15
+_TRUST_SECONDS = 10
 _statuses: dict[str, tuple[object, Status]] = {}
 
 
@@ -38,14 +38,19 @@ def _stamp(path: str) -> object:
     return None
 
 
+def _store_stamp(location: Location) -> object:
+    return *(_stamp(location.file(name)) for name in (f"{NAME}-wal", "socket")), time.monotonic() // _TRUST_SECONDS
+
+
 def status(location: Location) -> Status | None:
     """The daemon is asked only once it has written something or restarted, and now and then to be safe."""
-    stamp = *(_stamp(location.file(name)) for name in (f"{NAME}-wal", "socket")), time.monotonic() // _TRUST_SECONDS
-    if location.root not in _statuses or _statuses[location.root][0] != stamp:
+    if location.root not in _statuses or _statuses[location.root][0] != _store_stamp(location):
         try:
-            _statuses[location.root] = stamp, Status.from_json(_ask(location, "status"))
+            answer = _ask(location, "status")
         except CoeditError:
             return None
+        # Stamped afterwards, because answering writes too. A write in the instant between shows when the trust ends.
+        _statuses[location.root] = _store_stamp(location), Status.from_json(answer)
     return _statuses[location.root][1]
 
 
