@@ -4,6 +4,7 @@ import glob
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import islice
 
 from coedit import locations
@@ -41,6 +42,11 @@ def _real(pattern: str, follow: bool) -> str:
     )
 
 
+def _holder(real: str) -> str:
+    """A path in the same worktree. A link is in its folder's, wherever it leads."""
+    return unquoted(os.path.dirname(real) if os.path.islink(unquoted(real)) else real)
+
+
 class _Reaches(dict[str, Reach]):
     def __init__(self, power: Power) -> None:
         super().__init__()
@@ -52,32 +58,56 @@ class _Reaches(dict[str, Reach]):
             self[location.root] = Reach(location, self.power)
         return self.get(location.root) if location else None
 
-    def inside(self, pattern: str, follow: bool = True) -> Iterator[tuple[Reach, str]]:
+    def inside(self, pattern: str) -> Iterator[tuple[Reach, str]]:
         """The worktree that holds a pattern, and the pattern as it is there."""
-        real = _real(pattern, follow)
-        reach = self.at(unquoted(real if follow or not os.path.islink(unquoted(real)) else os.path.dirname(real)))
+        real = _real(pattern, follow=True)
+        reach = self.at(_holder(real))
         if reach and reach.location.relative(unquoted(real)) is not None:
             yield reach, real[len(quoted(reach.location.root)) :].lstrip("/")
 
 
-def _add_target(reaches: _Reaches, target: Target) -> None:
-    if target.from_root is not None:
-        if reach := reaches.at(unquoted(target.pattern)):
-            reach.destroys.append(replace(target, pattern=os.path.normpath(f"/{target.from_root}").lstrip("/")))
-        return
-    for reach, pattern in reaches.inside(target.pattern, target.follows_link):
-        reach.destroys.append(replace(target, pattern=pattern))
-    above = replace(target, pattern=_real(target.pattern, target.follows_link).lstrip("/"))
-    for reach in reaches.values() if target.recursive and not target.pathspec else ():
-        if above.matches(reach.location.root.lstrip("/")):
-            reach.destroys.append(replace(target, pattern=""))
+def _glob(pattern: str) -> list[str]:
+    return list(islice(glob.iglob(pattern), _MAX_FILES))
+
+
+def _placed(target: Target, root: str) -> Target | None:
+    """A target as it is in one worktree, if it reaches that."""
+    real, top = _real(target.pattern, target.follows_link or target.from_root is not None), quoted(root)
+    if target.pathspec and getattr(locations.find(_holder(real)), "root", None) != root:
+        return None  # Git stays in its own repository.
+    if f"{real}/".startswith(f"{top}/"):
+        inside = real[len(top) :] if target.from_root is None else os.path.normpath(f"/{target.from_root}")
+        return replace(target, pattern=inside.lstrip("/"))
+    above = target.recursive and not target.source and Target(real.lstrip("/")).matches(root.lstrip("/"))
+    return replace(target, pattern="") if above else None
+
+
+def _switches_off(target: Target, location: Location) -> bool:
+    real = replace(target, pattern=_real(target.pattern, target.follows_link))
+    vital = (location.file("state.json"), location.file("installed"))
+    return "/.git" in real.pattern and not target.pathspec and any(map(real.matches, vital))
+
+
+def _add_targets(reaches: _Reaches, targets: list[Target]) -> None:
+    @cache
+    def placed(target: Target, root: str) -> Target | None:
+        found = _placed(target, root)
+        return found and replace(found, spares=tuple(filter(None, (placed(spare, root) for spare in found.spares))))
+
+    for target in targets:
+        reaches.at(_holder(_real(target.pattern, target.follows_link)))
+    for root, reach in reaches.items():
+        for target in targets:
+            reach.disables |= _switches_off(target, reach.location)
+            if found := placed(target, root):
+                reach.destroys.append(found)
 
 
 def _of_command(event: ToolEvent) -> list[Reach]:
     home = locations.find(event.cwd)
     effects = Effects(authors=True)
     if event.command is not None:
-        effects = read_command(event.command, event.cwd, os.path.expanduser("~"), home.root if home else None)
+        effects = read_command(event.command, event.cwd, os.path.expanduser("~"), home.root if home else None, _glob)
     reaches = _Reaches(Power.ANY if effects.authors else Power.MOVE if effects.moves else Power.NONE)
     for folder in (event.cwd, *map(unquoted, effects.folders)):
         reaches.at(folder)
@@ -87,13 +117,13 @@ def _of_command(event: ToolEvent) -> list[Reach]:
         for reach, pattern in reaches.inside(named):
             reach.paths += [pattern] * bool(pattern)
     for printed, span in effects.prints[:_MAX_FILES]:
-        for file in islice(glob.iglob(printed), _MAX_FILES):
+        for file in _glob(printed):
             for reach, pattern in reaches.inside(quoted(file)):
                 reach.prints.append((unquoted(pattern), span))
-    for target in effects.destroys:
-        _add_target(reaches, target)
+    _add_targets(reaches, effects.destroys)
     for reach in reaches.values():
-        reach.disables, reach.detaches, reach.moves = effects.disables, effects.detaches, effects.moves
+        reach.disables |= effects.disables
+        reach.detaches, reach.moves = effects.detaches, effects.moves
     return list(reaches.values())
 
 
@@ -108,4 +138,7 @@ def reaches(event: ToolEvent) -> list[Reach]:
             reach.paths += [unquoted(pattern)] * bool(pattern)
             if event.tool == "read" and pattern:
                 reach.prints.append((unquoted(pattern), list(event.range) if event.range else None))
+        written = Target(quoted(os.path.join(event.cwd, path)), recursive=False, follows_link=True)
+        for reach in found.values() if found.power is Power.NAMED else ():
+            reach.disables |= _switches_off(written, reach.location)
     return list(found.values())

@@ -3,13 +3,16 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from coedit.attribution import lines as text
 from coedit.attribution import messages
 from coedit.attribution.effects import Scope, Target
 from coedit.attribution.messages import Item
+from coedit.attribution.shell_syntax import unquoted
 from coedit.daemon import sights
+from coedit.errors import CoeditError
 from coedit.git.diff import unified
 from coedit.git.disk import Kind
 from coedit.query.uncommitted import Uncommitted
@@ -72,11 +75,7 @@ def _unseen(tree: "Tree", reader: Agent, sight: Sight | None, version: Version) 
     )
     unread = {index for index in work.added if text.fingerprint(work.body.lines[index]) not in seen}
     lines = [index for index in work.human_lines if index in unread]
-    if (
-        lines
-        or (work.human_deletions and version.content)
-        or (version.kind not in (Kind.TEXT, Kind.ABSENT) and work.has_human_work)
-    ):
+    if lines or work.human_deletions or (version.kind not in (Kind.TEXT, Kind.ABSENT) and work.has_human_work):
         return Item(f"{path} holds uncommitted work by {_whose(work)} that you have not read{_size(work, lines)}.")
     hands = {work.body.hands[index] for index in unread} - {0}
     if any(
@@ -114,35 +113,87 @@ def stale(tree: "Tree", reader: Agent, tool: str, paths: Sequence[str]) -> Itera
             yield item
 
 
-def _in_scope(tree: "Tree", version: Version, scope: Scope, index: dict[str, tuple[str, bool]]) -> bool:
-    path, staged = version.path, index.get(version.path)
-    if scope is Scope.ALL:
-        return version.kind is not Kind.ABSENT
-    if scope is Scope.TRACKED:
-        return staged is not None or tree.repo.entry(tree.head, path) is not None
-    if scope is Scope.UNSTAGED:
-        return staged is not None and staged[0] != version.blob
-    folder = path.rpartition("/")[0]
-    loose = scope is Scope.UNTRACKED or not folder or any(other.startswith(folder + "/") for other in index)
-    return staged is None and version.kind is not Kind.ABSENT and loose
+class _Survey:
+    """Which versions a command's targets take. Git is asked only when that depends on it."""
+
+    def __init__(self, tree: "Tree", targets: Sequence[Target]) -> None:
+        self.tree, self.targets = tree, targets
+        self.commits: dict[str, str | None] = {}
+
+    @cached_property
+    def index(self) -> dict[str, str]:
+        return {path: blob for path, (blob, _) in self.tree.repo.index().items()}
+
+    def _in_scope(self, version: Version, scope: Scope) -> bool:
+        path, present = version.path, version.kind is not Kind.ABSENT
+        if scope is Scope.ALL:
+            return True
+        if scope is Scope.CONFLICTED:
+            return any(line.startswith(b"<<<<<<< ") for line in versions.body(self.tree.store, version).lines)
+        staged, committed = self.index.get(path), self.tree.repo.entry(self.tree.head, path) is not None
+        if scope is Scope.UNTRACKED_FILES and (folder := path.rpartition("/")[0]):
+            present = present and staged is None and any(other.startswith(folder + "/") for other in self.index)
+        return {
+            Scope.TRACKED: staged is not None or committed,
+            Scope.UNSTAGED: staged not in (None, version.blob),
+            Scope.STAGED: (staged or "") == version.blob,
+            Scope.NEW: present and not committed,
+        }.get(scope, present and staged is None)
+
+    def _commit(self, rev: str) -> str | None:
+        if rev not in self.commits:
+            try:
+                self.commits[rev] = self.tree.repo.resolve(rev)
+            except CoeditError:
+                self.commits[rev] = None
+        return self.commits[rev]
+
+    def _covers(self, target: Target, version: Version) -> bool:
+        path = version.path
+        if not target.matches(path) or any(self._covers(spare, version) for spare in target.spares):
+            return False
+        below = path.removeprefix(unquoted(target.pattern))
+        if target.source and below and not os.path.lexists(f"{target.source}/{below}"):
+            return False
+        return self._in_scope(version, target.scope) or bool(
+            target.rev and self.tree.repo.entry(self._commit(target.rev), path)
+        )
+
+    def scopes(self, version: Version) -> set[Scope]:
+        found = {target.scope for target in self.targets if self._covers(target, version)}
+        return found - {Scope.ALL} if version.kind is Kind.ABSENT else found
+
+    def only_staged(self) -> Iterator[Version]:
+        """The versions that the index holds and the working tree no longer does."""
+        store, name = self.tree.store, self.tree.name
+        for now in versions.since_head(store, name) if any(t.scope is Scope.TRACKED for t in self.targets) else ():
+            blob = self.index.get(now.path)
+            if blob and blob not in (now.blob, self.tree.repo.blob_id(self.tree.head, now.path)):
+                version = versions.with_blob(store, name, now.path, blob)
+                if version and Scope.TRACKED in self.scopes(version):
+                    yield version
+
+
+def _is_own_rename(tree: "Tree", reader: Agent, work: Uncommitted) -> bool:
+    """The reader has moved a committed file, and that is all."""
+    version = work.version
+    unchanged = version.source and version.verdicts and version.blob == tree.repo.blob_id(tree.head, version.source)
+    return bool(unchanged and sights.own_window(tree, verdicts.get(tree.store, version.verdicts[0]), reader))
 
 
 def doomed(tree: "Tree", reader: Agent, targets: Sequence[Target]) -> Iterator[Item]:
     """The human work that a command would plainly destroy."""
     yield from (_typing(path) for path in being_typed_in(tree) if any(target.matches(path) for target in targets))
-    view, index = tree.view(), None
-    for version in versions.dirty(tree.store, tree.name):
-        scopes = {target.scope for target in targets if target.matches(version.path)}
-        work = view.uncommitted(version) if scopes else None
-        if not work or not work.has_human_work:
+    view, survey, told = tree.view(), _Survey(tree, targets), set[str]()
+    for version in (*versions.dirty(tree.store, tree.name), *survey.only_staged()):
+        scopes = survey.scopes(version)
+        if not scopes or version.path in told or not (work := view.uncommitted(version)).has_human_work:
             continue
-        if index is None and scopes != {Scope.ALL}:
-            index = tree.repo.index()
-        scopes = {scope for scope in scopes if _in_scope(tree, version, scope, index or {})}
-        if scopes == {Scope.UNSTAGED} and index and version.kind is Kind.TEXT:
+        if scopes == {Scope.UNSTAGED} and version.kind is Kind.TEXT:
             work = view.uncommitted(version)  # What is staged comes back from the index, so measure from there.
-            work.base = text.split(tree.repo.blob(index[version.path][0], tree.settings.maxFileBytes) or b"")
-        if scopes and work.has_human_work:
+            work.base = text.split(tree.repo.blob(survey.index[version.path], tree.settings.maxFileBytes) or b"")
+        if work.has_human_work and not _is_own_rename(tree, reader, work):
+            told.add(version.path)
             sight = sights.current(tree, reader, version)
             visible = sight and sight.opened and version.kind is Kind.TEXT
             diff = unified(b"".join(work.base), b"".join(work.body.lines), context=1) if visible else ""

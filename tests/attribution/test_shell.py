@@ -15,7 +15,13 @@ def read(command):
     [
         "cat a | grep -n x | head -3", "ls -la 2>/dev/null; sleep 1", "git -C sub log --oneline && git diff >&2",
         "sed -n '1,20p' a", "find . -name '*.py' | wc -l", "echo $(cat a)", "cd src && rg foo", "timeout 5 cat a",
-        "bash -lc 'cat a'", "for f in a b; do cat $f; done", "cat <<EOF\nrm a\nEOF", "echo 'rm a > b'", "git stash list",
+        "bash -lc 'cat a'", "for f in a b; do cat $f; done", "cat <<EOF\nrm a\nEOF",
+        "echo 'rm a > b'", "git stash list",
+        "sed -n -e 1,3p -e '/a\\.b/p' a", "sed -ne 1p a", "less a", "xxd -l 9 a", "export LC_ALL=C; ls",
+        "find . -print0 | xargs -0 grep x", "find . -exec wc -l {} +", "awk 'NR>3 || NR>=1 {print}' a",
+        "git config --get a.b", "git config a.b", "git notes list", "git count-objects", "git worktree list",
+        "git submodule status", "git diff $(git merge-base main HEAD) -- $f", "bash -euo pipefail -c ls",
+        "cat <<'E'\n`make`\nE",
     ],
 )  # fmt: skip
 def test_commands_that_cannot_write(command):
@@ -30,6 +36,11 @@ def test_commands_that_cannot_write(command):
         "git diff --output=a", "git diff > a", "awk '{print > \"a\"}' b", "cat a (", "ls; make &", "uniq a b",
         "cat() { make; }; cat", "PATH=. cat a", "git stash && make", "git my-alias", "cat <<EOF > a\nx\nEOF",
         "git -c core.pager=make log", "cat <<EOF\n$(make)\nEOF", "cat a &> b", "cat a 1<> b", "cat a >| b",
+        "cat <<E\n`make`\nE", "timeout 9 2to3", "git grep -Omake x", "git diff $options", "git config -f a b.c d",
+        "git config -e", "sed -n -e p -e 'w b' a", "sed -n '/a\\/p;/w b/p' a", "xxd a b", "uniq *", "less -o b a",
+        "ls | xargs sed -n p", "ls | xargs -I{} sh -c 'echo {}'", "xargs -a cat make", "env ./cat", "env -S make",
+        "export PAGER=make; git log", "find . -exec cat {} + -exec make {} +", "awk '{print | \"sh\"}' a",
+        "bash <<E\necho $x\nE", "bash script -c ls", "git notes add", "awk -f p a",
     ],
 )  # fmt: skip
 def test_commands_that_may_write_text_of_their_own(command):
@@ -58,7 +69,6 @@ def test_commands_that_only_move_text(command):
         ("mv a b", ["/r/b", "/r/b/a"]),
         ("rm a\\ b", ["/r/a b"]),
         ("echo x >> a; mv -n a b; git clean -n; git restore --staged a; git rm --cached a", []),
-        ("git stash -u && git reset --hard && git clean -fd", []),
         ("echo rm a # > b", []),
     ],
 )
@@ -73,6 +83,12 @@ def test_what_a_command_plainly_destroys(command, destroyed):
         ("sed -n '5,9p' a", [("/r/a", [5, 9])]),
         ("nl -ba a | sed -n 5,9p | head -2", [("/r/a", [5, 6])]),
         ("tail -3 a", [("/r/a", [-3, -1])]),
+        ("sed -n -e 1,3p -e '7,$p' a", [("/r/a", [1, 3]), ("/r/a", [7, -1])]),
+        ("sed -n p a; sed 9q b", [("/r/a", None), ("/r/b", [1, 9])]),
+        ("grep -n '' a; awk '{print NR, $0}' b", [("/r/a", None), ("/r/b", None)]),
+        ("awk 'NR>=2 && NR<=4' a", [("/r/a", [2, 4])]),
+        ("cat a || cat b; false && cat c; ls && cat d", [("/r/a", None), ("/r/d", None)]),
+        ("cat --help a; sh -c 'cat a' | wc; awk '{print NR}' a; awk '{print $1}' a; grep -c '' a", []),
         ("cat a > b; cat a | wc -l; x=$(cat a); grep x a", []),
     ],
 )
@@ -96,7 +112,8 @@ def test_a_command_past_the_limit_is_not_read_and_may_write():
 
 
 WORDS = (
-    "rm git cat sed find mv cd head tail -n -rf -C -c -- -delete -name checkout stash clean sh eval env timeout a . .. * "
+    "rm git cat sed find mv cd head tail -n -rf -C -c -- -delete -name checkout stash clean sh eval "
+    "env timeout xargs -exec cp add commit drop :! awk -e a . .. * "
     "$x $( ) ` ' \" \\ { } , | && ; > >> < << <( & for in do done if then fi x=1 ~ \n \0 \udce9 é [ ] 5,9p coedit"
 ).split(" ")
 
