@@ -33,8 +33,10 @@ class Change:
         self.old = versions.body(self.tree.store, self.source)
         self.was_clean = self.source.blob == self.tree.repo.blob_id(self.tree.head, self.source.path)
         self.buffer = self.tree.buffers.get(self.path)
-        self.windows = [window for window in self.tree.windows if window.id in reading.evidence.windows]
+        self.windows = [window for window in self.tree.witnesses if window.id in reading.evidence.windows]
         self.declared = {w.id: Declared(w.new_text, reading.lines) for w in self.windows if w.new_text is not None}
+        self.moved_in: Text | None = None
+        """The file that was moved onto this path."""
         self.ids: dict[Evidence, int] = {}
         self.hunks: Sequence[Hunk] = ()
         self._replaced = cache(self._keys)
@@ -108,10 +110,12 @@ class Change:
 
     def brought(self) -> Iterator[Text]:
         tree, stashes = self.tree, self.reader.stashes
+        yield from filter(None, [self.moved_in])
         by_git = self.reading.evidence.by_git or any(window.power is Power.MOVE for window in self.windows)
         popped = [id for id in tree.stashes if id not in stashes]
         for id in popped + (stashes if by_git or any(window.moves for window in self.windows) else []):
-            yield known_text(tree.repo, tree.store, id, self.path) or Text()
+            lines = blob_lines(tree.repo, id, self.path, tree.settings.maxFileBytes)
+            yield known_text(tree.repo, tree.store, id, self.path) or Text(lines, [BROUGHT] * len(lines))
         unchanged = {"", tree.repo.blob_id(tree.head, self.path)}
         for commit in (*self.reader.heads, *self.reader.incoming[:200]):
             for path in dict.fromkeys((self.path, self.source.path)):

@@ -15,7 +15,7 @@ from coedit.git.repo import Repo
 
 _RETRY_SECONDS = 300
 _REMOTE = re.compile(r"nfs.*|cifs|smb.*|9p|drvfs|v9fs|virtiofs|vboxsf|prl_fs|afs|ceph|lustre|fakeowner|fuse\..*")
-_SWAP = re.compile(r"\.(.+)\.sw[a-px]|\.#(.+)|#(.+)#|(.+)___jb_(?:tmp|old)___|\.(.+)\.kate-swp")
+_SWAP = re.compile(r"\.(.+)\.sw[a-px]|\.#(.+)|#(.+)#|(.+)___jb_(?:tmp|old)___|\.(.+)\.kate-swp|(.+)~")
 _OURS = re.compile(r"\.coedit-\w{8}")
 
 log = logging.getLogger(__name__)

@@ -46,6 +46,9 @@ class Reader:
         self.heads = list(dict.fromkeys(move.new for move in reversed(moves) if not move.plain))[:20]
         """The commits that git has brought into the tree since it was settled, latest first."""
         self.windows = [w for w in tree.windows if w.ended is None or w.late_end or w.ended >= tree.looked]
+        self.writing = [path for w in self.windows if w.power is Power.NAMED and not w.ended for path in w.paths]
+        self.postponed: set[str] = set()
+        self.windows = tree.lingering + self.windows
 
     @cached_property
     def incoming(self) -> list[str]:
@@ -154,6 +157,19 @@ class Reader:
         tree.filters.learn(paths)
         return [reading for path in paths if (reading := self.read(path, hints[path]))]
 
+    def _is_half_saved(self, path: str, file: File, before: Version | None) -> bool:
+        """A tool that is writing a file may have emptied it, or be filling a temporary one beside it."""
+        if path in self.writing:
+            return file.data == b""
+        folder, name = os.path.split(path)
+        beside = [other for above, other in map(os.path.split, self.writing) if above == folder]
+        temporary = any(
+            name.lstrip(".").startswith(f"{other.lstrip('.')}.") or "tmp" in name.lower() for other in beside
+        )
+        if temporary and file.content and not before and not self.repo.entry(self.tree.head, path):
+            self.postponed.add(path)
+        return path in self.postponed
+
     def read(self, path: str, hint: Hint) -> Reading | None:
         """None if the file is as it was when last settled, or as git has just checked it out."""
         tree = self.tree
@@ -164,6 +180,8 @@ class Reader:
         file = disk.read(self.repo.root, path, -1 if tree.held_by_lfs(path) else tree.settings.maxFileBytes)
         if before and before.content == file.content:
             tree.stats |= {path: stat} if stat else {}
+            return None
+        if self._is_half_saved(path, file, before):
             return None
         if file.kind is Kind.ABSENT and self._sparse and self._index.get(path, ("", False))[1]:
             return None

@@ -89,9 +89,9 @@ def settle(reader: Reader, readings: Sequence[Reading], breathe: Callable[[], No
         changes.append(Change(reader, reading, befores[reading.path], renames.get(reading.path)))
         if reading.path in renamed:
             changes[-1].old = Body()
-        elif reading.lines and reading.path not in renames and reading.file.content in left:  # Moved onto this path.
+        elif reading.lines and reading.path not in renames and reading.file.content in left:
             other = left.pop(reading.file.content)
-            changes[-1].known = changes[-1].known or versions.body(tree.store, other)
+            changes[-1].moved_in = versions.body(tree.store, other)
             moved.add(other.path)
         breathe()
     done = []

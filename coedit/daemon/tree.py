@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Protocol
 
 from coedit.attribution.buffers import Buffer
+from coedit.attribution.windows import Window
 from coedit.daemon import commits, drafts
 from coedit.daemon.lookout import Hint, Lookout
 from coedit.daemon.readings import Reader, Reading
@@ -50,6 +51,8 @@ class Tree:
         self.filters, self.lookout = Filters(self.repo), Lookout(self.repo, keeper.private)
         self.departures = Departures(self.store, self.name)
         self.windows = windows.still_open(self.store, self.name)
+        self.lingering: list[Window] = []
+        """Edits that ended while another had the same file open, and maybe half written. Their text may yet appear."""
         self.buffers: dict[str, Buffer] = {}
         self.drafts: dict[str, Reading] = {}
         """What was read between edges. It may be half written, so it is recorded only if it would be lost."""
@@ -76,6 +79,10 @@ class Tree:
     @property
     def settings(self) -> Settings:
         return self.keeper.settings
+
+    @property
+    def witnesses(self) -> list[Window]:
+        return self.lingering + self.windows
 
     def view(self) -> View:
         view = View(self.repo, self.store, self.settings)
@@ -164,6 +171,7 @@ class Tree:
             readings = reader.read_all(hints)
         self.drafts = {path: draft for path, draft in self.drafts.items() if path not in hints}
         self.down, self.lookout.merged = False, self.lookout.merged and bool(self.lookout.hints)
+        self.lookout.hints |= dict.fromkeys(reader.postponed, Hint())
         mine: set[str | int] = {
             *more,
             *(r.path for r in readings),

@@ -48,7 +48,10 @@ def _judge_again(tree: "Tree", window: Window, adopt: bool = False) -> None:
 
 def close(tree: "Tree", window: Window, state: State) -> None:
     """The tree must be up to date."""
-    window.state, window.ended, window.new_text = state, window.ended or time.time(), None
+    window.state, window.ended = state, window.ended or time.time()
+    writing = {path for other in tree.windows if other.power is Power.NAMED and not other.ended for path in other.paths}
+    lingering = tree.lingering + [replace(window)] * (state is State.ENDED and window.new_text is not None)
+    tree.lingering, window.new_text = [each for each in lingering if writing.intersection(each.paths)][-20:], None
     windows.save(tree.store, tree.name, window)
     _judge_again(tree, window)
     tree.windows = [other for other in tree.windows if other.id != window.id]

@@ -206,3 +206,45 @@ def test_a_linked_worktree_and_a_nested_repository_keep_their_own_lines(world, r
     assert repo.status().footer == "" and other.status().daemon.pid == repo.status().daemon.pid
     inner.insert("a.py", 0, code())
     assert agent.edit("inner/a.py", 0, code()).decision == "ask"
+
+
+def test_declared_text_explains_only_the_place_where_it_stands(repo, agent):
+    agent.read("a.py")
+    base, theirs = repo.read("a.py"), [*code(), "    return None\n"]
+    with agent.window("edit", paths=["a.py"], new_text=["".join(theirs)]):
+        repo.write("a.py", [*theirs, *base[:2], base[3], base[4].split(",")[0] + ")\n", theirs[1]])
+    assert repo.whose("a.py") == "AA...??"
+    assert f"-{base[2]}" in agent.write("a.py", theirs + base).reason
+
+
+@pytest.mark.parametrize(("seen", "origin"), [(True, "H"), (False, "?")])
+def test_a_stash_popped_in_a_command_that_also_writes(repo, agent, seen, origin):
+    if not seen:
+        repo.kill_daemon()
+    repo.insert("a.py", 0, code())
+    if seen:
+        repo.status()
+    repo.git("stash", "-q")
+    repo.insert("a.py", 3, code())
+    repo.commit()
+    agent.shell("git stash pop -q && echo more >> a.py")
+    assert repo.whose("a.py") == f"{origin}......A"
+
+
+def test_a_short_file_moved_onto_another_and_a_copy_of_text_that_once_left(repo, agent):
+    agent.write("c.py", code())
+    repo.sh("mv c.py b.py")
+    repo.insert("a.py", 0, block := code(3))
+    for command in ("git stash -q", "git stash pop -q"):
+        agent.shell(command)
+    agent.write("copy.py", block)
+    assert (repo.whose("b.py"), repo.whose("copy.py")) == ("A", "AAA")
+
+
+def test_a_command_reaches_a_repository_from_outside_it_or_from_around_it(world, repo, agent):
+    inner = world.repo("repo/inner")
+    with repo.agent(cwd=str(world.folder)).window(command="cd repo && make"):
+        repo.insert("a.py", 0, code())
+    with agent.window():
+        inner.insert("a.py", 0, code())
+    assert (repo.whose("a.py"), inner.whose("a.py")) == ("A.....", "A.....")

@@ -96,3 +96,25 @@ def test_other_sessions_go_on_during_a_big_change_and_all_is_attributed(repo):
         running.result()
     assert [line.agent.session for line in repo.lines("a.py")[:edits]] == ["small"] * edits
     assert repo.status().files == {"human": 0, "agent": 601, "unknown": 0}
+
+
+def test_a_tools_temporary_file_is_not_taken_for_the_humans(repo, agent):
+    repo.insert("a.py", 5, code())
+    with agent.window("edit", paths=["a.py"], new_text=(theirs := code())):
+        repo.write("a.py.tmp.123.f00d", theirs + repo.read("a.py"))
+        repo.status()
+        (repo.root / "a.py.tmp.123.f00d").rename(repo.root / "a.py")
+    with agent.window():
+        repo.write("sedX1", repo.read("a.py") + code())
+        repo.status()
+        (repo.root / "sedX1").rename(repo.root / "a.py")
+    assert repo.whose("a.py") == "A.....HA"
+
+
+def test_an_edit_that_ends_while_another_has_the_file_emptied(repo, agent):
+    first, second, base = code(), code(), repo.read("a.py")
+    with agent.window("edit", paths=["a.py"], new_text=second):
+        with agent.window("edit", paths=["a.py"], new_text=first):
+            repo.write("a.py", [])
+        repo.write("a.py", first + base + second)
+    assert repo.whose("a.py") == "A.....A" and not agent.notices
