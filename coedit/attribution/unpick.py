@@ -1,115 +1,124 @@
-"""Taking some changes out of a file's history while keeping the rest."""
+"""Taking some changes out of the history of a tree's files while keeping the rest.
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+Each line is decided once, so none is doubled. The chosen agents' uncommitted lines go. A line that they took out comes
+back, unless something that stays stands in its place. A line that they moved or respaced is put as it was before.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from enum import Enum, auto
+from itertools import groupby
 
 from coedit.attribution import lines as text
+from coedit.attribution.threads import Stitch, Thread, Weave
 
 
-@dataclass(eq=False)
-class Thread:
-    """One line, from the change that wrote it to the change that took it out."""
-
-    line: bytes
-    mark: int
-    hand: int
-    born: "Stitch | None" = None
-    died: "Stitch | None" = None
-    dropped: bool = False
-    revived: bool = False
+class Fate(Enum):
+    KEPT = auto()
+    DROPPED = auto()
+    REPLACED = auto()
+    """It is gone, and a line that stays has its place."""
+    GONE = auto()
 
 
-@dataclass(eq=False)
-class Stitch:
-    """Lines that one change replaced with others."""
-
-    old: list[Thread]
-    new: list[Thread]
-    chosen: bool
-    """The change is one of those to take out."""
-    undone: bool = False
-
-
-@dataclass
-class Weave:
-    """Every line that a file has had, in order."""
-
-    threads: list[Thread] = field(default_factory=list)
-    stitches: list[Stitch] = field(default_factory=list)
-    alive: list[Thread] = field(default_factory=list)
-
-    def add(self, rows: Iterable[tuple[bytes, int, int]], chosen: Callable[[Sequence[bytes]], bool]) -> None:
-        """The next version, as lines with marks and hands. `chosen` is given the lines that a stitch takes out."""
-        new = [Thread(*row) for row in rows]
-        changes = text.diff([thread.line for thread in self.alive], [thread.line for thread in new])
-        for index, source in enumerate(text.sources(changes, len(new))):
-            if source >= 0:
-                kept = self.alive[source]
-                kept.line, kept.mark, kept.hand, new[index] = new[index].line, new[index].mark, new[index].hand, kept
-        after: dict[Thread | None, list[Thread]] = {}
-        for hunk in changes:
-            old, born = [self.alive[i] for i in hunk.old], [new[i] for i in hunk.new]
-            for gone, come in (
-                zip(([t] for t in old), ([t] for t in born), strict=True) if len(old) == len(born) else [(old, born)]
-            ):
-                stitch = Stitch(gone, come, chosen([thread.line for thread in gone]))
-                self.stitches.append(stitch)
-                for thread in gone:
-                    thread.died = stitch
-                for thread in come:
-                    thread.born = stitch
-                after[gone[-1] if gone else self.alive[hunk.old.start - 1] if hunk.old.start else None] = come
-        if after:
-            self.threads = [
-                *after.get(None, ()),
-                *(t for thread in self.threads for t in (thread, *after.get(thread, ()))),
-            ]
-        self.alive = new
-
-    def result(self) -> list[Thread]:
-        return [thread for thread in self.threads if (thread.revived if thread.died else not thread.dropped)]
+def _cause(thread: Thread, died: Stitch, causes: dict[Thread, Stitch]) -> Stitch:
+    """The stitch that answers for a thread's end. A stash's pop or an editor's redo only repeats an earlier one."""
+    before = thread.earlier
+    if thread.taken or not (before and before.taken and before.died) or before.died.step is thread.born.step:
+        return died
+    first = causes.get(before, before.died)
+    if died.step.replay or any(stay.born.step is died.step for new in first.new for stay in new.stays()):
+        thread.taken = before.taken
+        return first
+    return died
 
 
-def _flat(threads: Iterable[Thread]) -> bytes:
-    return b"".join(text.key(thread.line).replace(b",", b"") for thread in threads)
+def _original(thread: Thread) -> Thread:
+    """The thread of which this one is only a replay, as an earlier revert makes."""
+    before = thread.earlier if thread.born.step.replay and thread.hand else None
+    while before and (before.hand, before.line) != (thread.hand, thread.line):
+        before = before.earlier
+    return _original(before) if before else thread
 
 
-def unpick(
-    weave: Weave,
-    free: set[Thread],
-    theirs: Callable[[int], bool],
-    committed: Callable[[Thread], bool],
-    wanted: Callable[[Stitch], bool],
-) -> None:
-    """Drop the `free` lines whose marks are `theirs`, and revive what they replaced.
-
-    A line that the chosen changes only respaced or rewrapped goes too, since its earlier form comes back. `wanted`
-    says whether a change that only deleted is to be undone.
-    """
-    for thread in free:
-        thread.dropped = theirs(thread.mark)
-    for stitch in reversed(weave.stitches):
-        if not stitch.chosen:
-            continue
-        flat = _flat(stitch.old)
-        present = [thread for thread in stitch.new if (thread.revived and not committed(thread)) or thread in free]
-        for thread in present:
-            thread.dropped |= theirs(thread.mark) or (
-                bool(stitch.old) and _flat([thread]) in flat and not _stands(thread, stitch)
-            )
-        stitch.undone = any(thread.dropped for thread in present) if stitch.new else wanted(stitch)
-        kept = Counter(text.key(thread.line) for thread in stitch.new if not thread.dropped)
-        for thread in stitch.old if stitch.undone else ():
-            kept[key := text.key(thread.line)] -= 1
-            thread.revived = kept[key] < 0
-    order = {stitch: number for number, stitch in enumerate(weave.stitches)}
-    returned = {(text.key(t.line), t.mark): order[t.born] for t in weave.alive if t.born and not t.born.chosen}
-    for thread in weave.threads:
-        back_already = thread.died and returned.get((text.key(thread.line), thread.mark), -1) > order[thread.died]
-        thread.revived &= not (thread.dropped or back_already)
+def _origin(thread: Thread) -> Thread:
+    """Where a line was, and in what form, before the chosen changes last moved or respaced it."""
+    while True:
+        placed = _original(thread)
+        before, born = placed.earlier, placed.born
+        if not (before and before.taken and before.died and born.step.chosen and born.step.recent):
+            return thread
+        if not (before.born.weave.open and (before.born.weave is born.weave or before.died.step.recent)):
+            return thread
+        thread = before
 
 
-def _stands(thread: Thread, stitch: Stitch) -> bool:
-    """Whether the line is someone's own work and not a form of the lines that it replaced."""
-    return thread.mark not in {old.mark for old in stitch.old}
+def _put_back_unasked(thread: Thread, committed: bool) -> bool:
+    """Whether a chosen change undid someone's deletion. An uncommitted line goes only for one that it ousted."""
+    before, born = thread.earlier, thread.born
+    if not (before and before.died and born.step.chosen and born.step.recent) or before.taken:
+        return False
+    deleted = before.died.step
+    if deleted is born.step or deleted.replay or not deleted.recent or before.born.weave is not born.weave:
+        return False
+    return committed or any(old.taken for old in born.old)
+
+
+def _retyped(threads: Sequence[Thread]) -> Iterator[Thread]:
+    """The lines about to come back that someone has since written again in the same place."""
+    start = 0
+    for died, group in groupby(threads, lambda thread: thread.died and thread.died.step):
+        run = list(group)
+        stop, keys = start + len(run), [text.key(thread.line) for thread in run] if died else []
+        for beside in (threads[max(start - len(run), 0) : start], threads[stop : stop + len(run)]) if died else ():
+            newer = [t for t in beside if not (t.died or t.earlier) and died and t.born.step.order > died.order]
+            if [text.key(thread.line) for thread in newer] == keys:
+                yield from run
+        start = stop
+
+
+class Unpicking:
+    """`theirs` says whether a mark is wholly a chosen agent's, and `historic` whether it stands for a commit's line."""
+
+    def __init__(self, weaves: Sequence[Weave], theirs: Callable[[int], bool], historic: Callable[[int], bool]) -> None:
+        self._theirs, self._historic = theirs, historic
+        threads = sorted((t for weave in weaves for t in weave.threads), key=lambda thread: thread.born.step.order)
+        causes: dict[Thread, Stitch] = {}
+        for thread in threads:
+            thread.committed |= bool(thread.earlier and thread.earlier.committed)
+            if thread.died:
+                causes[thread] = _cause(thread, thread.died, causes)
+        self._fates = {t: self._standing(t) if t.free else Fate.KEPT for t in threads if not t.died}
+        ended: dict[Stitch, list[Thread]] = {}
+        for thread, cause in causes.items():
+            ended.setdefault(cause, []).extend([] if thread.later else [thread])
+        for stitch in sorted(ended, key=lambda stitch: -stitch.step.order):
+            self._decide(stitch, ended[stitch])
+        self._shown = {_origin(t) if t.free or t.died else t for t, fate in self._fates.items() if fate is Fate.KEPT}
+
+    def _standing(self, thread: Thread) -> Fate:
+        """The fate of a line that is there, or that the undoing of a later change has brought back."""
+        own = self._theirs(thread.mark) and not thread.committed
+        return Fate.DROPPED if own or _put_back_unasked(_origin(thread), thread.committed) else Fate.KEPT
+
+    def _decide(self, stitch: Stitch, ended: Sequence[Thread]) -> None:
+        heirs = [[*thread.stays()][-1] for thread in stitch.new if not thread.earlier]
+        fates = {self._fates.get(heir, Fate.GONE) for heir in heirs}
+        whole = fates <= {Fate.KEPT, Fate.DROPPED} and not any(heir.committed for heir in heirs)
+        if stitch.rewrap and stitch.step.chosen and stitch.step.recent and whole and any(heir.free for heir in heirs):
+            self._fates |= dict.fromkeys(heirs, Fate.DROPPED)
+            fates = {Fate.DROPPED}
+        stands = bool(fates & {Fate.KEPT, Fate.REPLACED})
+        for thread in ended:
+            uncommitted = thread.committed or bool(thread.died and thread.died.step.recent)
+            if stitch.rewrap and heirs:
+                undone = fates == {Fate.DROPPED}
+            elif Fate.DROPPED in fates:
+                undone = bool(thread.taken) and (uncommitted or not self._historic(thread.mark))
+            else:
+                undone = bool(thread.taken) and uncommitted and thread.free and not stands
+            self._fates[thread] = self._standing(thread) if undone else Fate.REPLACED if stands else Fate.GONE
+
+    def result(self, weave: Weave) -> list[Thread]:
+        threads = [thread for thread in weave.threads if thread in self._shown]
+        doubled = {thread for thread in _retyped(threads) if not thread.later}
+        return [thread for thread in threads if thread not in doubled]

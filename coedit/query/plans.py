@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from coedit import client
@@ -63,11 +64,17 @@ def to_version(view: View, now: Version, wanted: Version) -> Plan:
     )
 
 
-def to_cells(view: View, now: Version, new: Sequence[Cell], mode: int) -> Plan:
-    lines = weave.joined([(cell.line, cell.put_in) for cell in new], versions.body(view.store, now).lines)
+def to_cells(view: View, now: Version, new: Sequence[Cell], mode: int, like: Sequence[bytes] | None = None) -> Plan:
+    """The file gets the line ends and the BOM of `like`, or else keeps its own."""
+    like = versions.body(view.store, now).lines if like is None else like
+    lines = weave.joined([(cell.line, cell.put_in) for cell in new], like)
     kept = [cell for cell, line in zip(new, lines, strict=True) if line]
     marks, hands = [cell.mark for cell in kept], [cell.hand for cell in kept]
     return Plan(now.path, _present(view, now), b"".join(lines), now.content, now.id, Kind.TEXT, mode, marks, hands)
+
+
+def _folders(path: str) -> list[str]:
+    return [str(folder) for folder in PurePosixPath(path).parents]
 
 
 def apply(location: Location, plans: Sequence[Plan], action: str) -> None:
@@ -76,7 +83,15 @@ def apply(location: Location, plans: Sequence[Plan], action: str) -> None:
     for plan in plans:
         if disk.read(location.root, plan.path, len(plan.old or b"")).content != plan.expected:
             raise CoeditError(f"{plan.path} changed meanwhile, so nothing was written. Run the command again.")
-    for plan in sorted(plans, key=lambda plan: plan.new is None):
+    written = {plan.path for plan in plans if plan.new is not None}
+    folders = {folder for path in written for folder in _folders(path)}
+
+    def turn(plan: Plan) -> int:
+        """Deletions come last, so that moved text is always on disk, unless they clear the way."""
+        in_the_way = plan.path in folders or not written.isdisjoint(_folders(plan.path))
+        return 1 if plan.new is not None else 0 if in_the_way else 2
+
+    for plan in sorted(plans, key=turn):
         data = None if plan.new is None else base64.b64encode(plan.new).decode()
         fields = {name: getattr(plan, name) for name in ("path", "expected", "kind", "mode", "marks", "hands")}
         client.call(location, "apply", plan={**fields, "data": data}, action=action)

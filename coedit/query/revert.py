@@ -4,20 +4,23 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
+from itertools import pairwise
 
 from coedit.attribution import lines as text
-from coedit.attribution.marks import verdict_of
-from coedit.attribution.unpick import Stitch, Thread, Weave, unpick
+from coedit.attribution.marks import BROUGHT, verdict_of
+from coedit.attribution.threads import Step, Thread, Weave, join
+from coedit.attribution.unpick import Unpicking
 from coedit.errors import CoeditError
 from coedit.git.disk import Kind
-from coedit.query.plans import Cell, Plan, cells, to_cells, to_version
+from coedit.query.lineage import lineages
+from coedit.query.plans import Cell, Plan, to_cells, to_version
 from coedit.query.view import View
 from coedit.results import Agent, Origin
 from coedit.store import versions
 from coedit.store.versions import Body, Version
 
-_MAX_VERSIONS = 2000
+_REPLAYS = ("git", "restore", "revert")
 
 
 @dataclass(frozen=True)
@@ -39,104 +42,189 @@ class Selection:
         return self.session in (None, agent.session) and self.turn in (None, agent.turn)
 
 
+def _picked(view: View, selection: Selection, id: int) -> bool:
+    verdict = view.authors.verdict(id)
+    return verdict.origin is Origin.AGENT and selection.picks(verdict.agent)
+
+
+def _style(lines: Sequence[bytes]) -> tuple[bool, set[bool]]:
+    """Whether there is a BOM, and which line ends there are."""
+    return b"".join(lines[:1]).startswith(text.BOM), {x.endswith(b"\r\n") for x in lines if x.endswith(b"\n")}
+
+
 class _File:
-    def __init__(self, view: View, selection: Selection, now: Version) -> None:
-        self.view, self.selection, self.now = view, selection, now
-        self.work = view.uncommitted(now)
-        self.chain = self._chain()
-        self.starts_clean = self.chain[0].blob == view.repo.blob_id(view.head, self.work.base_path)
-        self.weave = Weave()
-        for version in self.chain:
-            body = versions.body(view.store, version)
-            self.weave.add((cell[:3] for cell in cells(body)), partial(self._chosen, version, body))
-        self.number = {thread: index + 1 for index, thread in enumerate(self.weave.alive)}
-        self.free = {self.weave.alive[index] for index in self.work.marks if selection.covers(index + 1)}
-        for index, mark in self.work.marks.items():
-            self.weave.alive[index].mark = mark
-        self.missing = Counter(text.key(self.work.base[index]) for index in text.removed(self.work.hunks))
-        unpick(self.weave, self.free, self._theirs, self._committed, self._wanted)
+    """One file's history, woven as far back as it bears on what is uncommitted."""
 
-    def _chain(self) -> list[Version]:
-        """The file's versions, under its earlier name too, since it was last as HEAD has it and not by their doing."""
-        view, floor = self.view, versions.floor(self.view.store, self.view.tree)
-        chain = versions.history(view.store, view.tree, self.now.path, floor, limit=_MAX_VERSIONS)
-        born = max((n for n, version in enumerate(chain) if not version.content), default=None)
-        if self.now.source and born is not None and born + 1 < len(chain):
-            earlier = versions.history(view.store, view.tree, self.now.source, floor, chain[born + 1].id, _MAX_VERSIONS)
-            chain = [version for version in earlier if version.content] + chain[born + 1 :]
-        committed, old = view.repo.blob_id(view.head, self.work.base_path), versions.before_head(view.store, view.tree)
-        clean = [n for n, version in enumerate(chain) if version.blob == committed]
-        return chain[max((n for n in clean if chain[n].id <= old or not self.made_by_them(chain[n])), default=0) :]
+    def __init__(self, view: View, selection: Selection, lineage: list[Version]) -> None:
+        self.view, self.selection, self.now, self.weave = view, selection, lineage[-1], Weave()
+        self.picked = cache(partial(_picked, view, selection))
+        self.work = view.uncommitted(self.now)
+        chain, start = self._chain(lineage)
+        self.recent = chain[start:]
+        previous = None if any(map(self._clean, chain)) or not chain[0].verdicts else self._begin_at_head(chain[0])
+        for number, version in enumerate(chain):
+            self._add(previous, version, number > start)
+            previous = version
+        if not any(map(self._clean, chain)):
+            self._find_committed()
+        if any(selection.holds(version.path) for version in self.recent):
+            self._free()
 
-    def made_by_them(self, version: Version) -> bool:
-        return bool(version.verdicts) and self._picked(version.verdicts[0])
+    def _chosen(self, version: Version) -> bool:
+        return bool(version.verdicts) and self.picked(version.verdicts[0])
 
-    def _picked(self, id: int) -> bool:
-        verdict = self.view.authors.verdict(id)
-        return verdict.origin is Origin.AGENT and self.selection.picks(verdict.agent)
+    def _replay(self, version: Version) -> bool:
+        return bool(version.verdicts) and self.view.authors.verdict(version.verdicts[0]).action in _REPLAYS
 
-    def _chosen(self, version: Version, body: Body, old: Sequence[bytes]) -> bool:
-        if version is self.chain[0] or not version.verdicts:
+    def _clean(self, version: Version) -> bool:
+        if self.work.in_head and version.path != self.now.path:
             return False
-        if self.view.authors.verdict(version.verdicts[0]).action not in ("git", "restore"):
-            return self._picked(version.verdicts[0])
-        return all(self._picked(body.gone.get(text.fingerprint(line), 1)) for line in old)  # A stash brought it back.
+        return version.blob == self.view.repo.blob_id(self.view.head, version.path)
 
-    def _theirs(self, mark: int) -> bool:
-        return self.view.authors.of_mark(mark).origin is Origin.AGENT and self._picked(verdict_of(mark))
+    def _chain(self, lineage: list[Version]) -> tuple[list[Version], int]:
+        """The versions that matter, and the index of the last that owes nothing to the chosen changes."""
+        view, body = self.view, self.work.body
+        old = versions.before_head(view.store, view.tree)
+        traces = {*map(verdict_of, self.work.marks.values()), *body.gone.values()}
+        traced = [n for n, v in enumerate(lineage) if any(id in traces and self.picked(id) for id in v.verdicts)]
+        chain, start, n = list[Version](), None, len(lineage) - 1
+        while n >= 0 and (start is None or not self._clean(chain[-1]) or (traced and traced[0] < n + 2)):
+            version = lineage[n]
+            if self._replay(version) and not self._clean(version):  # What only came back is as if it had never left.
+                floor = max((k for k in traced if k <= n), default=0)
+                same = (k for k in range(n - 1, floor - 1, -1) if lineage[k].content == version.content)
+                twin = next((k for k in same if lineage[k].path == version.path), n)
+                if (
+                    twin < n
+                    and versions.body(view.store, lineage[twin]).marks == versions.body(view.store, version).marks
+                ):
+                    n = twin
+                    continue
+            afresh = self._clean(version) or version.kind is not Kind.TEXT
+            settled = afresh and (not self._chosen(version) or (version.id <= old and self._clean(version)))
+            if start is None and (settled or version.kind is Kind.OPAQUE):
+                start = len(chain)
+            chain.append(version)
+            n -= 1
+        chain.reverse()
+        if start is not None and (start + 1 < len(chain) or any(map(self._clean, chain))):
+            return chain, len(chain) - 1 - start
+        return chain, max((k for k, version in enumerate(chain) if version.id <= old), default=0)
 
-    def _committed(self, thread: Thread) -> bool:
-        """Whether a line that is gone was committed in the midst of the chain."""
-        return not self.starts_clean and self.missing[text.key(thread.line)] > 0
+    def _begin_at_head(self, first: Version) -> Version:
+        """Where the early versions have been pruned, HEAD stands in for them."""
+        body, base = versions.body(self.view.store, first), self.work.base
+        marks = [body.marks[index] if index >= 0 else BROUGHT for index in text.matches(body.lines, base)]
+        self.weave.add(Step(0, (), False, False, False), _rows(Body(base, marks, [0] * len(base))), lambda _: 0)
+        return replace(first, verdicts=())
 
-    def _wanted(self, stitch: Stitch) -> bool:
-        """A deletion is undone if it is not committed, and lies within the ranges."""
-        if not (self.starts_clean or any(map(self._committed, stitch.old))):
-            return False
-        if not self.selection.ranges:
-            return True
-        before = self.weave.threads[: self.weave.threads.index(stitch.old[0])]
-        line = next((self.number[thread] for thread in reversed(before) if thread in self.number), 0)
-        return self.selection.covers(line) or self.selection.covers(line + 1)
+    def _add(self, previous: Version | None, version: Version, recent: bool) -> None:
+        body, chosen = versions.body(self.view.store, version), self._chosen(version)
+        known = max(previous.verdicts, default=0) if previous else 0
+        main = version.verdicts[0] if chosen and previous and previous.id != version.id else 0
 
-    def moved(self) -> list[Thread]:
-        """Lines of other authors that the chosen changes put here."""
-        return [t for t in self.weave.alive if t in self.free and not t.dropped and t.born and t.born.chosen]
+        def taken(line: bytes) -> int:
+            remover = body.gone.get(text.fingerprint(line), 0)
+            return main if remover <= known else remover if self.picked(remover) else 0
 
-    def plan(self) -> Plan | None:
-        view, now = self.view, self.now
-        if now.kind is not Kind.TEXT or any(version.kind not in (Kind.TEXT, Kind.ABSENT) for version in self.chain):
-            rest = list(self.chain)
-            while len(rest) > 1 and self.made_by_them(rest[-1]):
-                rest.pop()
-            if now.kind is not Kind.ABSENT or not any(thread.revived for thread in self.weave.threads):
-                kept = Kind.OPAQUE not in (now.kind, rest[-1].kind) and not self.selection.ranges
-                return to_version(view, now, rest[-1]) if kept and rest[-1].content != now.content else None
-        result = self.weave.result()
-        mode = next((version.mode for version in reversed(self.chain) if version.content), 0)
-        plan = to_cells(view, now, [Cell(t.line, t.mark, t.hand, t.died is not None) for t in result], mode)
-        made = next((version for version in self.chain if version.content and version.path == now.path), now)
-        if not result and not self.work.in_head and (self.weave.alive or self.made_by_them(made)):
+        self.weave.add(Step(version.id, version.verdicts, chosen, self._replay(version), recent), _rows(body), taken)
+        if self._clean(version):
+            for thread in self.weave.alive:
+                thread.committed = True
+
+    def _find_committed(self) -> None:
+        """For a file that was never seen as HEAD has it, as after a partial commit, git's diff has to say."""
+        for index, thread in enumerate(self.weave.alive):
+            thread.committed = index not in self.work.marks
+        missing = Counter(text.key(self.work.base[index]) for index in text.removed(self.work.hunks))
+        gone = [thread for thread in self.weave.threads if thread.died]
+        for thread in sorted(gone, key=lambda t: (not self.view.authors.is_committed(t.mark), not t.taken)):
+            thread.committed = missing[key := text.key(thread.line)] > 0
+            missing[key] -= 1
+
+    def _free(self) -> None:
+        """A line that is gone lies within the ranges if a line beside its place does."""
+        covers, alive, line = self.selection.covers, self.weave.alive, 0
+        self.weave.open = True
+        for thread in self.weave.threads:
+            line += not thread.died
+            thread.free = covers(line) or bool(thread.died and covers(line + 1))
+        # Among equal lines, the one that git calls added may be shown with the mark of another.
+        shown = {
+            (text.key(alive[i].line), m) for i, m in self.work.marks.items() if m != alive[i].mark and covers(i + 1)
+        }
+        for thread in alive if shown else ():
+            thread.free |= (text.key(thread.line), thread.mark) in shown
+
+    def _like(self) -> Sequence[bytes]:
+        """A version with the line ends and the BOM that the file would have had without the chosen changes."""
+        bodies = [(version, versions.body(self.view.store, version).lines) for version in self.recent]
+        texts = [(version, lines) for version, lines in bodies if lines]
+        if self.selection.ranges or not texts:
+            return self.work.body.lines
+        restyled = (new for (_, old), (v, new) in pairwise(texts) if not self._chosen(v) and _style(old) != _style(new))
+        like = [texts[0][1], *restyled][-1]
+        return like if _style(like)[1] else [*like, *self.work.body.lines]
+
+    def _is_theirs_alone(self) -> bool:
+        """Whether the file itself is to go, once no line is left in it."""
+        made = next((new for old, new in reversed([*pairwise(self.recent)]) if not old.content), None)
+        if made and self._chosen(made):
+            return not (self.work.in_head and self.recent[0].content)
+        by_agent = bool(made and self.view.authors.verdict(made.verdicts[0]).origin is Origin.AGENT)
+        return bool(self.weave.alive) and not self.work.in_head and (by_agent or not made or self._replay(made))
+
+    def _doubtful(self, result: Sequence[Thread]) -> int:
+        kept = set(result)
+        hands = [t.hand for t in self.weave.alive if t not in kept and verdict_of(t.mark) == t.hand]
+        hands += [t.taken for t in result if t.died and not (t.died.new or t.later)]
+        return sum(self.picked(id) and not self.view.authors.verdict(id).named for id in hands)
+
+    def plan(self, result: Sequence[Thread]) -> Plan | None:
+        view, now, selection = self.view, self.now, self.selection
+        before = next(v for v in reversed(self.recent) if v is self.recent[0] or not self._chosen(v))
+        if Kind.OPAQUE in (now.kind, before.kind) and (before is not self.recent[0] or now.kind is not Kind.TEXT):
+            return None
+        if before.kind in (Kind.BINARY, Kind.LINK) or (
+            now.kind is not Kind.TEXT and not (result and self._chosen(self.recent[-1]))
+        ):
+            emptied = before.kind is Kind.TEXT and versions.body(view.store, before).lines
+            return None if selection.ranges or emptied else to_version(view, now, before)
+        like = self._like()
+        restyle = _style(like) != _style(self.work.body.lines) and len(_style(self.work.body.lines)[1]) == 1
+        cells = [Cell(t.line, t.mark, t.hand, restyle or bool(t.died)) for t in result]
+        plan = to_cells(view, now, cells, next((v.mode for v in reversed(self.recent) if v.content), 0), like)
+        if not result and self._is_theirs_alone():
             plan.new, plan.kind = None, Kind.ABSENT
-        authors = self.work.authors.items()
-        both = (
-            index + 1
-            for index, author in authors
-            if author.origin is Origin.BOTH and self.selection.picks(author.agent)
-        )
-        plan.conflicts = list(filter(self.selection.covers, both))
-        hands = [view.authors.verdict(thread.hand) for thread in self.weave.alive if thread.dropped and thread.hand]
-        plan.doubtful = sum(verdict.origin is Origin.AGENT and not verdict.named for verdict in hands)
+        both = (i + 1 for i, a in self.work.authors.items() if a.origin is Origin.BOTH and selection.picks(a.agent))
+        plan.conflicts, plan.doubtful = list(filter(selection.covers, both)), self._doubtful(result)
         return plan
+
+    def old_name(self) -> str | None:
+        """The name that the chosen changes took from the file, if it is to have it again."""
+        name = self.now.path
+        for old, new in reversed([*pairwise(self.recent)]):
+            if old.path != new.path and not self._chosen(new):
+                break
+            name = old.path
+        return name if name != self.now.path and self.selection.holds(name) and not self.selection.ranges else None
+
+
+def _rows(body: Body) -> list[tuple[bytes, int, int]]:
+    lines = [line.removeprefix(text.BOM) for line in body.lines[:1]] + list(body.lines[1:])
+    return list(zip(lines, body.marks, body.hands, strict=True))
 
 
 def _rename_back(file: _File, plans: dict[str, Plan]) -> None:
-    """Where the old name is to come back, it gets what the file has become, and the new name goes."""
-    old, new = plans.get(file.now.source or ""), plans.get(file.now.path)
-    if old and old.old is None and old.new is not None and file.now.kind is not Kind.OPAQUE:
-        new = new or to_version(file.view, file.now, file.now)
-        plans[old.path] = replace(new, path=old.path, old=None, expected="", replaces=old.replaces, conflicts=[])
-        plans[new.path] = replace(new, new=None, kind=Kind.ABSENT, marks=(), hands=(), doubtful=0)
+    """The old name, if it is free, gets what the file has become, and the new name goes."""
+    name, new = file.old_name(), plans.get(file.now.path)
+    there = versions.current(file.view.store, file.view.tree, name) if name else None
+    if not (there and new and new.new is not None):
+        return
+    old = plans.get(there.path) or (None if there.content else to_version(file.view, there, there))
+    if old and old.new is None:
+        plans[old.path] = replace(new, path=old.path, old=old.old, expected=old.expected, replaces=old.replaces)
+        plans[new.path] = replace(new, new=None, kind=Kind.ABSENT, marks=(), hands=(), conflicts=[], doubtful=0)
 
 
 def plan(view: View, selection: Selection) -> list[Plan]:
@@ -145,23 +233,20 @@ def plan(view: View, selection: Selection) -> list[Plan]:
             os.path.lexists(f"{view.repo.root}/{path}")
             or view.repo.holds(view.head, path)
             or versions.current(view.store, view.tree, path)
+            or versions.paths_under(view.store, view.tree, path)
         ):
             raise CoeditError(f"{path} does not exist.")
-    files = [
-        _File(view, selection, now) for now in versions.since_head(view.store, view.tree) if selection.holds(now.path)
-    ]
-    # A line that was moved leaves its new place only if it is going back to its old one.
-    back = Counter(
-        (text.key(t.line), t.mark)
-        for file in files
-        for t in file.weave.threads
-        if t.revived and not (t.died and any(n.dropped and n.mark == t.mark for n in t.died.new))
-    )
-    for thread in (thread for file in files for thread in file.moved()):
-        if back[key := (text.key(thread.line), thread.mark)] > 0:
-            back[key] -= 1
-            thread.dropped = True
-    plans = {file.now.path: each for file in files if (each := file.plan())}
+
+    @cache
+    def theirs(mark: int) -> bool:
+        return view.authors.of_mark(mark).origin is Origin.AGENT and _picked(view, selection, verdict_of(mark))
+
+    # Files outside the selection are woven too: a line that has moved to or from one must be neither lost nor doubled.
+    files = [_File(view, selection, lineage) for lineage in lineages(view)]
+    join(file.weave for file in files)
+    unpicking = Unpicking([file.weave for file in files], theirs, view.authors.is_committed)
+    files = [file for file in files if file.weave.open]
+    plans = {file.now.path: each for file in files if (each := file.plan(unpicking.result(file.weave)))}
     for file in files:
         _rename_back(file, plans)
     return [each for each in plans.values() if each.new != each.old or each.conflicts]
