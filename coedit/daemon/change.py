@@ -9,7 +9,7 @@ from coedit.attribution import lines as text
 from coedit.attribution.buffers import same_text
 from coedit.attribution.carry import Carried, Edit
 from coedit.attribution.declared import Declared, is_utf8
-from coedit.attribution.marks import Text, mark, verdict_of
+from coedit.attribution.marks import BROUGHT, Text, mark, verdict_of
 from coedit.attribution.windows import Evidence, Power, decide
 from coedit.daemon.readings import Reader, Reading
 from coedit.git.diff import Hunk

@@ -111,7 +111,9 @@ def _find(change: "Change", carried: Carried, version: Version, window: Window) 
         i for i in lost.lines if change.old.marks[i] == BROUGHT or work.view.authors.is_committed(change.old.marks[i])
     }
     lost.living = [index for index in lost.lines if index not in absent or index in from_git]
-    deleted = Counter(text.key(work.base[index]) for index in work.human_deletions)
+    removers = {i: change.old.gone.get(text.fingerprint(work.base[i])) for i in work.human_deletions}
+    by_git = {i for i, id in removers.items() if id and verdicts.get(tree.store, id).action == "git"}
+    deleted = Counter(text.key(work.base[index]) for index in removers.keys() - by_git)
     deleted -= Counter(text.key(old[index]) for index in removed)
     lost.revived = _revived(change, carried, deleted)
     if carried.exact is not carried.changes:

@@ -83,7 +83,10 @@ def settle(reader: Reader, readings: Sequence[Reading], breathe: Callable[[], No
         breathe()
     renames = _renames(tree, readings, befores)
     renamed = {source.path: path for path, source in renames.items()}
-    left, moved = {version.content: version for version in befores.values()}, set(renamed)
+    left, moved = (
+        {version.content: version for version in befores.values() if version.path not in renamed},
+        set(renamed),
+    )
     changes, blended = [], cache(blend(tree))
     for reading in readings:
         changes.append(Change(reader, reading, befores[reading.path], renames.get(reading.path)))

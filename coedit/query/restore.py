@@ -2,9 +2,11 @@
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 
 from coedit.attribution import lines as text
 from coedit.errors import CoeditError
+from coedit.git.diff import Hunk
 from coedit.git.disk import Kind
 from coedit.query.plans import Cell, Plan, cells, to_cells, to_version
 from coedit.query.view import View
@@ -20,30 +22,39 @@ def _now(view: View, path: str) -> Version:
     return found
 
 
+def _blocks(before: Body, changes: Sequence[Hunk], wanted: set[int]) -> dict[int, list[int]]:
+    """The lost lines to put in ahead of each line. A diff matches the commonplace lines of a lost block, such as
+    `return None`, with those of whatever took its place; the block needs its own all the same."""
+    counts, marks = Counter(map(text.key, before.lines)), {before.marks[index] for index in wanted}
+
+    def is_common(index: int) -> bool:
+        return counts[text.key(before.lines[index])] > 1 or not text.has_content(before.lines[index])
+
+    blocks, at = dict[int, list[int]](), 0
+    for previous, hunk in zip([None, *changes], changes, strict=False):
+        gap = range(previous.old.stop, hunk.old.start) if previous and previous.new and hunk.new else range(0)
+        if 0 < len(gap) <= 4 and all(map(is_common, gap)) and wanted.issuperset((gap.start - 1, gap.stop)):
+            blocks[at] += gap
+        else:
+            at = hunk.new.start
+        lost = not wanted.isdisjoint(hunk.old)
+        inside = [i for i in hunk.old if i in wanted or (lost and is_common(i) and before.marks[i] in marks)]
+        blocks.setdefault(at, []).extend(inside)
+    return blocks
+
+
 def _woven(now: list[Cell], lost: Lost, before: Body, after: Body) -> list[Cell]:
     """Lost lines go back where they were, ahead of whatever took their place."""
-    lines, old, wanted = [cell.line for cell in now], cells(before, put_in=True), set(lost.lines)
-    revived, respaced = set(lost.revived), set(lost.respaced)
+    lines, old, result = [cell.line for cell in now], cells(before, put_in=True), list[Cell]()
+    revived, respaced, changes = set(lost.revived), set(lost.respaced), text.align(before.lines, lines)
     dropped = {index for index, source in enumerate(text.matches(after.lines, lines)) if source in revived}
-    changes, result = text.align(before.lines, lines), list[Cell]()
     elsewhere = {text.key(lines[index]) for index in text.added(changes) if text.has_content(lines[index])}
-    wanted -= {index for index in lost.living if text.key(before.lines[index]) in elsewhere}
-    counts, inserted, at = Counter(map(text.key, before.lines)), dict[int, list[Cell]](), 0
-    for previous, hunk in zip([None, *changes], changes, strict=False):
-        # Where other text took a block's place, the diff matches the commonplace lines that both have.
-        gap = range(previous.old.stop, hunk.old.start) if previous and previous.new and hunk.new else range(0)
-        common = 0 < len(gap) <= 4 and all(
-            counts[text.key(before.lines[i])] > 1 or not text.has_content(before.lines[i]) for i in gap
-        )
-        bridged = common and gap.start - 1 in wanted and gap.stop in wanted
-        at = at if bridged else hunk.new.start
-        inserted.setdefault(at, []).extend(
-            old[i] for i in (*(gap if bridged else ()), *hunk.old) if i in wanted or i in gap
-        )
+    rewritten = {index for index in lost.living if text.key(before.lines[index]) in elsewhere}
+    blocks = _blocks(before, changes, set(lost.lines) - rewritten)
     for index, source in enumerate(text.sources(changes, len(now))):
-        result += inserted.get(index, ())
+        result += [old[each] for each in blocks.get(index, ())]
         result += [] if index in dropped else [old[source] if source in respaced else now[index]]
-    return result + inserted.get(len(now), [])
+    return result + [old[each] for each in blocks.get(len(now), ())]
 
 
 def lost_work(view: View, path: str) -> Plan:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from scripts.benchmark import peer, strain, targets
+from scripts.benchmark import peer, replay, strain, targets
 from tests.world import World, isolated_environment
 
 PARTS = ("targets", "strain", "peer")
@@ -18,15 +18,20 @@ PARTS = ("targets", "strain", "peer")
 @click.option("--files", "sizes", type=int, multiple=True, default=(1000, 10_000, 100_000), help="Tree sizes.")
 @click.option("--git-ai", type=click.Path(exists=True, resolve_path=True), help="A release build to compare with.")
 @click.option("--only", default="", help="Only the measurements whose function has this in its name.")
-def main(parts, sizes, git_ai, only):
+@click.option("--replay", "source", type=click.Path(exists=True, resolve_path=True), help="A repository to replay.")
+@click.option("--path", "paths", multiple=True, help="A file of it. May be repeated.")
+@click.option("--versions", default=60, help="How many of each file's latest versions.")
+def main(parts, sizes, git_ai, only, source, paths, versions):
     """Measure the speed targets, then large work at two sizes, then Git AI if it is given."""
-    parts = parts or PARTS[: 3 if git_ai else 2]
+    parts = parts or (() if source else PARTS[: 3 if git_ai else 2])
     if "peer" in parts and not git_ai:
         raise click.UsageError("peer needs --git-ai PATH.")
     with tempfile.TemporaryDirectory() as folder, closing(World(folder)) as world:
         environment = isolated_environment(Path(folder, "home"))
         os.environ.clear()
         os.environ.update(environment)
+        if source:
+            replay.run(world, source, paths, versions)
         if "targets" in parts:
             targets.run(world, sizes, only)
         if "strain" in parts:

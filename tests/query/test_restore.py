@@ -32,6 +32,33 @@ def test_lost_lines_come_back_among_later_ones_in_the_files_own_form(repo, agent
     assert repo.read("a.py") == before
 
 
+def function(name):
+    return [f"def {name}(x):\n", "    if not x:\n", "        return None\n", f"    return {name}_of(x)\n"]
+
+
+@pytest.mark.parametrize(("written", "restored"), [("abz", "ambz"), ("azb", "amzb")])
+def test_a_function_comes_back_whole_among_others_that_look_like_it(repo, agent, written, restored):
+    repo.write("c.py", function("a") + function("b"))
+    repo.commit()
+    repo.insert("c.py", 4, function("m"))
+    script(agent, "c.py", [line for name in written for line in function(name)])
+    assert repo.status().losses
+    repo.coedit("restore", "c.py")
+    assert repo.read("c.py") == [line for name in restored for line in function(name)]
+
+
+def test_a_common_line_and_a_dropped_stash_raise_the_alarm(repo, agent):
+    base = repo.read("a.py")
+    repo.insert("a.py", 5, base[:1])
+    script(agent, "a.py", base)
+    repo.insert("b.py", 0, code())
+    agent.shell("git stash -q")
+    assert [loss.path for loss in repo.status().losses] == ["a.py"]
+    repo.configure(overwriteGuard="off")
+    agent.shell("git stash drop -q")
+    assert "coedit restore b.py" in agent.notices[-1]
+
+
 def test_deleted_files_come_back_whole(repo, agent):
     repo.write("notes/todo.sh", mine := code(2))
     repo.write("logo.png", ["\0\1"])
