@@ -4,7 +4,8 @@ Each line is decided once, so none is doubled. The chosen agents' uncommitted li
 back, unless something that stays stands in its place. A line that they moved or respaced is put as it was before.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from enum import Enum, auto
 from itertools import groupby
 
@@ -63,17 +64,20 @@ def _put_back_unasked(thread: Thread, committed: bool) -> bool:
     return committed or any(old.taken for old in born.old)
 
 
-def _retyped(threads: Sequence[Thread]) -> Iterator[Thread]:
-    """The lines about to come back that someone has since written again in the same place."""
-    start = 0
-    for died, group in groupby(threads, lambda thread: thread.died and thread.died.step):
-        run = list(group)
-        stop, keys = start + len(run), [text.key(thread.line) for thread in run] if died else []
-        for beside in (threads[max(start - len(run), 0) : start], threads[stop : stop + len(run)]) if died else ():
-            newer = [t for t in beside if not (t.died or t.earlier) and died and t.born.step.order > died.order]
-            if [text.key(thread.line) for thread in newer] == keys:
-                yield from run
-        start = stop
+def _retyped(threads: Sequence[Thread]) -> dict[Thread, Thread]:
+    """Lines about to come back that someone has since written again, and nothing else, in the same place."""
+    runs = [list(run) for _, run in groupby(threads, lambda thread: None if thread.died else thread.born.step)]
+    found: dict[Thread, Thread] = {}
+    for number, run in enumerate(runs):
+        if any(thread.died or thread.earlier for thread in run) or not any(text.has_content(t.line) for t in run):
+            continue
+        back: dict[bytes, list[Thread]] = {}
+        for thread in (thread for beside in runs[max(number - 1, 0) : number + 2] for thread in beside):
+            if thread.died and thread.died.step.order < run[0].born.step.order and thread not in found:
+                back.setdefault(text.key(thread.line), []).append(thread)
+        pairs = {back[key].pop(0): thread for thread in run if back.get(key := text.key(thread.line))}
+        found |= pairs if len(pairs) == len(run) else {}
+    return found
 
 
 class Unpicking:
@@ -120,5 +124,6 @@ class Unpicking:
 
     def result(self, weave: Weave) -> list[Thread]:
         threads = [thread for thread in weave.threads if thread in self._shown]
-        doubled = {thread for thread in _retyped(threads) if not thread.later}
-        return [thread for thread in threads if thread not in doubled]
+        again = _retyped(threads)
+        copies = set(again.values())
+        return [replace(t, line=again[t].line) if t in again else t for t in threads if t not in copies]

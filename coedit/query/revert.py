@@ -227,7 +227,7 @@ def _rename_back(file: _File, plans: dict[str, Plan]) -> None:
         plans[new.path] = replace(new, new=None, kind=Kind.ABSENT, marks=(), hands=(), conflicts=[], doubtful=0)
 
 
-def plan(view: View, selection: Selection) -> list[Plan]:
+def _check(view: View, selection: Selection) -> None:
     for path in selection.paths:
         if not (
             os.path.lexists(f"{view.repo.root}/{path}")
@@ -236,6 +236,12 @@ def plan(view: View, selection: Selection) -> list[Plan]:
             or versions.paths_under(view.store, view.tree, path)
         ):
             raise CoeditError(f"{path} does not exist.")
+        if selection.ranges and min(selection.ranges)[0] > max(length := len(view.file(path)[1].lines), 1):
+            raise CoeditError(f"{path} ends at line {length}, so -L names none of its lines.")
+
+
+def plan(view: View, selection: Selection) -> list[Plan]:
+    _check(view, selection)
 
     @cache
     def theirs(mark: int) -> bool:

@@ -37,7 +37,9 @@ def command(
         click.echo("\n".join(preview(plan)), color=colour())
     changing = [plan for plan in planned if plan.new != plan.old]
     if not changing:
-        click.echo("Nothing to revert.")
+        whose = " ".join(f"{name} {value}" for name, value in (("session", session), ("turn", turn)) if value)
+        hint = f" for {whose}. See which there are: coedit log" if whose else "."
+        click.echo(printable(f"Nothing to revert{hint}"))
     if dry_run or not changing:
         return
     confirm("Revert these changes?", yes)
