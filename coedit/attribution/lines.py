@@ -3,6 +3,7 @@
 import io
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from coedit.git.diff import Hunk, hunks
@@ -68,8 +69,25 @@ def _joined(lines: Iterable[bytes]) -> bytes:
 
 
 def diff(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:
-    """Byte for byte, but for a missing final newline."""
-    return hunks(_joined(old), _joined(new), patient=True)
+    """Byte for byte, but for a missing final newline.
+
+    Git's usual diff stands, unless it has matched the commonplace lines of two functions that merely look alike and so
+    calls their unique lines moved, where the patience diff does not.
+    """
+    sides = _joined(old), _joined(new)
+
+    def moved(changes: list[Hunk]) -> set[bytes]:
+        return {old[index] for index in removed(changes)}.intersection(new[index] for index in added(changes))
+
+    usual = hunks(*sides)
+    if len(usual) < 2 or not (suspects := moved(usual)):
+        return usual
+    counts = Counter(old) + Counter(new)
+    if not any(counts[line] == 2 for line in suspects):
+        return usual
+    return min(
+        usual, hunks(*sides, patient=True), key=lambda changes: sum(counts[line] == 2 for line in moved(changes))
+    )
 
 
 def align(old: Sequence[bytes], new: Sequence[bytes], exact: list[Hunk] | None = None) -> list[Hunk]:

@@ -104,7 +104,8 @@ def bring_back(path: str, lines: Sequence[bytes], marks: list[int], recall: Reca
             if last - index > _REACH:  # Keeps a long run of equal lines from being walked once for each of them.
                 tried = max(tried, last)
             here, there = _neighbours(lines, first, last), gone.neighbours(first + shift, last + shift)
-            beside = gone.path == path and (loosely or here[0] == there[0] or here[1] == there[1])
+            needed = 1 if any(map(has_content, lines[first : last + 1])) else 2  # A blank line follows many things.
+            beside = gone.path == path and (loosely or (here[0] == there[0]) + (here[1] == there[1]) >= needed)
             if (beside or _substantial(lines[first : last + 1])) and (not best or last - first >= len(best[0])):
                 best = range(first, last + 1), gone, shift
         if best:

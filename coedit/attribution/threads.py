@@ -151,8 +151,32 @@ class Weave:
         following: dict[Thread | None, list[Thread]] = {}
         for j, i in sorted((cut.after | respaced).items()):
             following.setdefault(old[i] if i >= 0 else None, []).append(new[j])
-        woven = (each for thread in self.threads for each in (thread, *following.get(thread, ())))
-        self.threads, self.alive = [*following.get(None, ()), *woven], [new[j] for j in range(len(rows))]
+        gaps: dict[Thread | None, list[Thread]] = {None: []}
+        gap, was_alive = gaps[None], set(old)
+        for thread in self.threads:
+            if thread in was_alive:
+                gap = gaps[thread] = []
+            gap.append(thread)
+        self.threads = [t for first, gap in gaps.items() for t in _filled(gap, first, following.get(first, ()))]
+        self.alive = [new[j] for j in range(len(rows))]
+
+
+def _filled(gap: list[Thread], first: Thread | None, new: Sequence[Thread]) -> list[Thread]:
+    """New threads go straight after `first`, but a line that comes back takes its old place among the dead."""
+    if not new:
+        return gap
+    position = int(first is not None)
+    places: dict[bytes, list[tuple[int, int]]] = {}
+    for index, thread in enumerate(gap[position:], position):
+        age = -thread.died.step.order if thread.died else 0
+        places.setdefault(_identity(thread.line, thread.mark), []).append((age, index))
+    result = gap[:position]
+    for thread in new:
+        ahead = (place for place in places.get(_identity(thread.line, thread.mark), ()) if place[1] >= position)
+        stop = min(ahead, default=(0, position - 1))[1] + 1
+        result += [*gap[position:stop], thread]
+        position = stop
+    return result + gap[position:]
 
 
 def _identity(line: bytes, mark: int) -> bytes:

@@ -16,8 +16,6 @@ class Hunk(NamedTuple):
 
 
 def hunks(old: bytes, new: bytes, patient: bool = False) -> list[Hunk]:
-    """`patient` anchors on unique lines, and so does not tear up two functions that merely look alike."""
-
     def span(start: int, count: int) -> range:
         return range(start - 1, start - 1 + count) if count else range(start, start)
 

@@ -1,5 +1,7 @@
 """Real files' histories, replayed as alternating human and agent saves, against `git blame -w -M`."""
 
+import time
+from bisect import bisect
 from collections import Counter
 
 from scripts.benchmark.fixtures import heading, row
@@ -10,7 +12,7 @@ def replay(world, source, path, number, versions):
     """The saves are never committed. A second repository commits each, so that git can say which added a line."""
     live, committed = world.repo(f"live{number}"), world.repo(f"committed{number}", install=False)
     live.configure(overwriteGuard="off")
-    agent, authors = live.agent(), {}
+    agent, turns, times = live.agent(), {}, []
     commits = source.git(
         "log", "--first-parent", "--diff-filter=AM", f"-n{versions}", "--format=%H", "--", path
     ).split()
@@ -22,22 +24,21 @@ def replay(world, source, path, number, versions):
         else:
             live.write("file", [text])
         committed.write("file", [text])
-        authors[committed.commit("--allow-empty")] = ("human", "agent")[turn % 2], turn
+        turns[committed.commit("--allow-empty")] = turn
         live.status()
-    blamed = [authors[line[:40]] for line in committed.git("blame", "-w", "-M", "-ls", "--root", "file").split("\n")]
-    pairs = [(line.origin, said) for line, (said, turn) in zip(live.lines("file"), blamed, strict=True) if turn]
-    return Counter("both" if ours == "both" else "same" if ours == said else "other" for ours, said in pairs)
+        times.append(time.time())
+    blamed = [turns[line[:40]] for line in committed.git("blame", "-w", "-M", "-ls", "--root", "file").split("\n")]
+    pairs = [(bisect(times, line.time), said) for line, said in zip(live.lines("file"), blamed, strict=True) if said]
+    return Counter("same" if ours % 2 == said % 2 else "earlier" if ours < said else "later" for ours, said in pairs)
 
 
 def run(world, repository, paths, versions):
-    heading("File", "Changed lines", "Same author", "`both`", "Other", "Agreement")
+    """A `both` line counts as its last writer's. Lines that git gives to the first version are left out."""
+    heading("File", "Changed lines", "Same author", "coedit names an earlier save", "A later save")
     scores = {path: replay(world, Repo(repository), path, number, versions) for number, path in enumerate(paths)}
     for path, score in (scores | {"All": sum(scores.values(), Counter())}).items():
         row(
             path,
             score.total(),
-            score["same"],
-            score["both"],
-            score["other"],
-            f"{1 - score['other'] / score.total():.2%}",
+            *(f"{score[kind] / max(score.total(), 1):.1%}" for kind in ("same", "earlier", "later")),
         )

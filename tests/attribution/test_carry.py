@@ -100,6 +100,11 @@ def test_a_short_run_is_known_only_beside_its_neighbour(new, expected):
     assert carried(edit(REST, "AAAA", new), recall=recall) == [expected]
 
 
+def test_functions_that_look_alike_are_swapped_whole():
+    one, two = (f"def {name}(x):\n  if not x:\n    return None\n  return {name}_of(x)\n" for name in "ab")
+    assert carried(edit(one + two, "HHHHAAAA", two + one)) == ["AAAAHHHH"]
+
+
 def test_what_git_brings_takes_its_sources_origins_or_is_unknown():
     change = edit("a\n", "H", "a\nb\nc\n", by_git=True, brought=lambda: [marked("b\n", "A")])
     assert carried(change) == ["HA?"]
