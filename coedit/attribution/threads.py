@@ -26,7 +26,7 @@ class Step:
     replay: bool
     """Git or coedit made it, out of text that was there before."""
     recent: bool
-    """It came after the file was last as HEAD has it."""
+    """It leads from the last time that the file was as HEAD has it to the present, and is no detour."""
 
 
 @dataclass(eq=False)
@@ -137,8 +137,11 @@ class Weave:
         old, lines = self.alive, [line for line, _, _ in rows]
         changes = text.diff([_identity(t.line, t.mark) for t in old], [_identity(*row[:2]) for row in rows])
         cut, sources = _Cut([thread.line for thread in old], lines, changes), text.sources(changes, len(rows))
-        respaced = {j: i for j, i in enumerate(sources) if i >= 0 and old[i].line != lines[j]}
         new = {j: old[i] for j, i in enumerate(sources) if i >= 0}
+        # A diff may take the undoing of a move for a move of the lines around it. The hands tell.
+        respaced = {
+            j: sources[j] for j, t in new.items() if t.line != lines[j] or (step.replay and t.hand != rows[j][2])
+        }
         for parts in (cut.rewraps, cut.parts, [([i], [j]) for j, i in respaced.items()]):
             for before, after in parts:
                 stitch = Stitch(self, step, [old[i] for i in before], [], parts is cut.rewraps)
