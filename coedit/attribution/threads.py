@@ -151,35 +151,26 @@ class Weave:
                     thread.died, thread.taken = stitch, taken(thread.line)
         for j, i in respaced.items():
             old[i].later, new[j].earlier = new[j], old[i]
-        following: dict[Thread | None, list[Thread]] = {}
-        for j, i in sorted((cut.after | respaced).items()):
-            following.setdefault(old[i] if i >= 0 else None, []).append(new[j])
-        gaps: dict[Thread | None, list[Thread]] = {None: []}
-        gap, was_alive = gaps[None], set(old)
-        for thread in self.threads:
-            if thread in was_alive:
-                gap = gaps[thread] = []
-            gap.append(thread)
-        self.threads = [t for first, gap in gaps.items() for t in _filled(gap, first, following.get(first, ()))]
+        self._place([(new[j], old[i] if i >= 0 else None) for j, i in sorted((cut.after | respaced).items())], step)
         self.alive = [new[j] for j in range(len(rows))]
 
-
-def _filled(gap: list[Thread], first: Thread | None, new: Sequence[Thread]) -> list[Thread]:
-    """New threads go straight after `first`, but a line that comes back takes its old place among the dead."""
-    if not new:
-        return gap
-    position = int(first is not None)
-    places: dict[bytes, list[tuple[int, int]]] = {}
-    for index, thread in enumerate(gap[position:], position):
-        age = -thread.died.step.order if thread.died else 0
-        places.setdefault(_identity(thread.line, thread.mark), []).append((age, index))
-    result = gap[:position]
-    for thread in new:
-        ahead = (place for place in places.get(_identity(thread.line, thread.mark), ()) if place[1] >= position)
-        stop = min(ahead, default=(0, position - 1))[1] + 1
-        result += [*gap[position:stop], thread]
-        position = stop
-    return result + gap[position:]
+    def _place(self, new: Sequence[tuple[Thread, Thread | None]], step: Step) -> None:
+        """Each thread goes after the one given, but a line that comes back takes its old place among the dead."""
+        threads, result, position = self.threads, list[Thread](), 0
+        after: dict[Thread | None, int] = {thread: index + 1 for index, thread in enumerate(threads)} if new else {}
+        gaps, places = [0], dict[tuple[int, bytes], list[tuple[int, int]]]()
+        for index, thread in enumerate(threads if new else (), 1):
+            gaps.append(index if not thread.died or (thread.died.step is step and thread.later) else gaps[-1])
+            if thread.died and thread.died.step is not step:
+                line = _identity(thread.line, thread.mark)
+                places.setdefault((gaps[-1], line), []).append((-thread.died.step.order, index))
+        for thread, anchor in new:
+            stop = after.get(anchor, 0)
+            known = () if thread.earlier else places.get((gaps[stop], _identity(thread.line, thread.mark)), ())
+            stop = min((place for place in known if place[1] > position), default=(0, max(stop, position)))[1]
+            result += [*threads[position:stop], thread]
+            position = stop
+        self.threads = result + threads[position:]
 
 
 def _identity(line: bytes, mark: int) -> bytes:

@@ -34,8 +34,10 @@ def _cause(thread: Thread, died: Stitch, causes: dict[Thread, Stitch]) -> Stitch
 
 
 def _original(thread: Thread) -> Thread:
-    """The thread of which this one is only a replay, as an earlier revert makes."""
-    before = thread.earlier if thread.born.step.replay and thread.hand else None
+    """The thread of which this one is only a replay, as after an undo, a stash or an earlier revert."""
+    before, step = thread.earlier, thread.born.step
+    if step.chosen or not thread.hand or (before and before.died and before.died.step is step and not step.replay):
+        return thread
     while before and (before.hand, before.line) != (thread.hand, thread.line):
         before = before.earlier
     return _original(before) if before else thread
@@ -113,7 +115,7 @@ class Unpicking:
             fates = {Fate.DROPPED}
         stands = bool(fates & {Fate.KEPT, Fate.REPLACED})
         for thread in ended:
-            uncommitted = thread.committed or bool(thread.died and thread.died.step.recent)
+            uncommitted = thread.committed or stitch.step.recent or bool(thread.died and thread.died.step.recent)
             if stitch.rewrap and heirs:
                 undone = fates == {Fate.DROPPED}
             elif Fate.DROPPED in fates:

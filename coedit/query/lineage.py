@@ -1,11 +1,15 @@
 """The versions of each changed file, through its renames."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from coedit.query.view import View
+from coedit.results import Origin
 from coedit.store import versions
 from coedit.store.versions import Version
 
+REPLAYS = ("git", "restore", "revert")
+"""The actions that only put back text that was there before."""
 _MAX_VERSIONS = 2000
 
 
@@ -14,8 +18,32 @@ def _continues(view: View, old: Version, new: Version) -> bool:
     return old.content == new.content or not marks.isdisjoint(versions.body(view.store, new).marks)
 
 
-def lineages(view: View) -> list[list[Version]]:
-    """Oldest first. A name that a file has left starts afresh, as absent."""
+def same(view: View, one: Version, other: Version) -> bool:
+    if (one.path, one.content) != (other.path, other.content):
+        return False
+    return versions.body(view.store, one).marks == versions.body(view.store, other).marks
+
+
+def _straight(view: View, lineage: Sequence[Version]) -> list[Version]:
+    """Without the loops that git alone or the human alone has made, as by a stash and its pop or a cut and its undo."""
+    found: list[Version] = []
+    makers: list[object] = []
+    for version in lineage:
+        verdict = view.authors.verdict(version.verdicts[0]) if version.verdicts else None
+        maker = verdict and ("replay" if verdict.action in REPLAYS else verdict.origin is Origin.HUMAN)
+        twin = len(found) - 1
+        while twin > 0 and maker and makers[twin] == maker and not same(view, found[twin], version):
+            twin -= 1
+        if found and maker and same(view, found[twin], version):
+            del found[twin + 1 :], makers[twin + 1 :]
+        else:
+            found.append(version)
+            makers.append(maker)
+    return found
+
+
+def lineages(view: View) -> list[tuple[Version, list[Version]]]:
+    """Each file as it is now, and its versions, oldest first. A name that a file has left starts afresh, as absent."""
     changed, floor = versions.since_head(view.store, view.tree), versions.floor(view.store, view.tree)
     paths = {path for now in changed for path in (now.path, now.source) if path}
     histories = [versions.history(view.store, view.tree, path, floor, limit=_MAX_VERSIONS) for path in paths]
@@ -34,4 +62,4 @@ def lineages(view: View) -> list[list[Version]]:
     for lineage in found:
         while lineage[-1].id in previous:
             lineage.append(previous[lineage[-1].id])
-    return [lineage[::-1] for lineage in found]
+    return [(lineage[0], _straight(view, lineage[::-1])) for lineage in found]

@@ -13,14 +13,12 @@ from coedit.attribution.threads import Step, Thread, Weave, join
 from coedit.attribution.unpick import Unpicking
 from coedit.errors import CoeditError
 from coedit.git.disk import Kind
-from coedit.query.lineage import lineages
+from coedit.query.lineage import REPLAYS, lineages, same
 from coedit.query.plans import Cell, Plan, to_cells, to_version
 from coedit.query.view import View
 from coedit.results import Agent, Origin
 from coedit.store import versions
 from coedit.store.versions import Body, Version
-
-_REPLAYS = ("git", "restore", "revert")
 
 
 @dataclass(frozen=True)
@@ -55,17 +53,23 @@ def _style(lines: Sequence[bytes]) -> tuple[bool, set[bool]]:
 class _File:
     """One file's history, woven as far back as it bears on what is uncommitted."""
 
-    def __init__(self, view: View, selection: Selection, lineage: list[Version]) -> None:
-        self.view, self.selection, self.now, self.weave = view, selection, lineage[-1], Weave()
+    def __init__(self, view: View, selection: Selection, now: Version, lineage: list[Version]) -> None:
+        self.view, self.selection, self.now, self.weave = view, selection, now, Weave()
         self.picked = cache(partial(_picked, view, selection))
         self.work = view.uncommitted(self.now)
-        chain, start = self._chain(lineage)
-        self.recent = chain[start:]
-        previous = None if any(map(self._clean, chain)) or not chain[0].verdicts else self._begin_at_head(chain[0])
-        for number, version in enumerate(chain):
-            self._add(previous, version, number > start)
+        missing = (text.fingerprint(self.work.base[index]) for index in text.removed(self.work.hunks))
+        traces = {*map(verdict_of, self.work.marks.values()), *(self.work.body.gone.get(line) for line in missing)}
+        traced = [n for n, v in enumerate(lineage) if any(id in traces and self.picked(id) for id in v.verdicts)]
+        self.recent = self._recent(lineage, traced)
+        # The weave starts at a clean version from before every chosen change that has left a trace.
+        first = min([lineage.index(self.recent[0]), *(n - 1 for n in traced[:1])])
+        chain = lineage[next((n for n in range(first, 0, -1) if self._clean(lineage[n])), 0) :]
+        seen_clean, recent = any(map(self._clean, chain)), {version.id for version in self.recent[1:]}
+        previous = None if seen_clean or not chain[0].verdicts else self._begin_at_head(chain[0])
+        for version in chain:
+            self._add(previous, version, version.id in recent)
             previous = version
-        if not any(map(self._clean, chain)):
+        if not seen_clean:
             self._find_committed()
         if any(selection.holds(version.path) for version in self.recent):
             self._free()
@@ -74,42 +78,35 @@ class _File:
         return bool(version.verdicts) and self.picked(version.verdicts[0])
 
     def _replay(self, version: Version) -> bool:
-        return bool(version.verdicts) and self.view.authors.verdict(version.verdicts[0]).action in _REPLAYS
+        return bool(version.verdicts) and self.view.authors.verdict(version.verdicts[0]).action in REPLAYS
 
     def _clean(self, version: Version) -> bool:
         if self.work.in_head and version.path != self.now.path:
             return False
         return version.blob == self.view.repo.blob_id(self.view.head, version.path)
 
-    def _chain(self, lineage: list[Version]) -> tuple[list[Version], int]:
-        """The versions that matter, and the index of the last that owes nothing to the chosen changes."""
-        view, body = self.view, self.work.body
-        old = versions.before_head(view.store, view.tree)
-        traces = {*map(verdict_of, self.work.marks.values()), *body.gone.values()}
-        traced = [n for n, v in enumerate(lineage) if any(id in traces and self.picked(id) for id in v.verdicts)]
-        chain, start, n = list[Version](), None, len(lineage) - 1
-        while n >= 0 and (start is None or not self._clean(chain[-1]) or (traced and traced[0] < n + 2)):
-            version = lineage[n]
-            if self._replay(version) and not self._clean(version):  # What only came back is as if it had never left.
-                floor = max((k for k in traced if k <= n), default=0)
-                same = (k for k in range(n - 1, floor - 1, -1) if lineage[k].content == version.content)
-                twin = next((k for k in same if lineage[k].path == version.path), n)
-                if (
-                    twin < n
-                    and versions.body(view.store, lineage[twin]).marks == versions.body(view.store, version).marks
-                ):
-                    n = twin
-                    continue
-            afresh = self._clean(version) or version.kind is not Kind.TEXT
-            settled = afresh and (not self._chosen(version) or (version.id <= old and self._clean(version)))
-            if start is None and (settled or version.kind is Kind.OPAQUE):
-                start = len(chain)
-            chain.append(version)
+    def _twin(self, lineage: list[Version], n: int, floor: int) -> int | None:
+        """The earlier version that git or coedit only brought back, whatever was done in between."""
+        if not self._replay(lineage[n]) or self._clean(lineage[n]):
+            return None
+        return next((k for k in range(n - 1, floor - 1, -1) if same(self.view, lineage[k], lineage[n])), None)
+
+    def _recent(self, lineage: list[Version], traced: list[int]) -> list[Version]:
+        """The way to the present, without detours, from the last version that owes nothing to the chosen changes."""
+        old, way, n = versions.before_head(self.view.store, self.view.tree), list[Version](), len(lineage) - 1
+        while n >= 0:
+            if (twin := self._twin(lineage, n, max((k for k in traced if k <= n), default=0))) is not None:
+                n = twin
+                continue
+            way.append(version := lineage[n])
+            if self._chosen(version) and version.kind is not Kind.OPAQUE:
+                if version.id <= old and self._clean(version):
+                    return way[::-1]
+            elif self._clean(version) or (version.kind is not Kind.TEXT and n):
+                return way[::-1]
             n -= 1
-        chain.reverse()
-        if start is not None and (start + 1 < len(chain) or any(map(self._clean, chain))):
-            return chain, len(chain) - 1 - start
-        return chain, max((k for k, version in enumerate(chain) if version.id <= old), default=0)
+        last = next((k for k, version in enumerate(way) if version.id <= old), len(way) - 1)
+        return way[last::-1]
 
     def _begin_at_head(self, first: Version) -> Version:
         """Where the early versions have been pruned, HEAD stands in for them."""
@@ -248,7 +245,7 @@ def plan(view: View, selection: Selection) -> list[Plan]:
         return view.authors.of_mark(mark).origin is Origin.AGENT and _picked(view, selection, verdict_of(mark))
 
     # Files outside the selection are woven too: a line that has moved to or from one must be neither lost nor doubled.
-    files = [_File(view, selection, lineage) for lineage in lineages(view)]
+    files = [_File(view, selection, now, lineage) for now, lineage in lineages(view)]
     join(file.weave for file in files)
     unpicking = Unpicking([file.weave for file in files], theirs, view.authors.is_committed)
     files = [file for file in files if file.weave.open]

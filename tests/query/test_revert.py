@@ -297,6 +297,19 @@ def test_a_line_that_the_human_has_typed_again_is_not_doubled(repo, agent):
     assert repo.read("a.py") == base
 
 
+def test_a_second_revert_leaves_moved_lines_where_the_first_put_them(repo, agent):
+    repo.write("a.py", first := code(12))
+    second = repo.read("b.py")
+    for to, at in (("a.py", 6), ("b.py", 1)):
+        with agent.window():
+            moved = repo.read("a.py")[:3]
+            repo.insert("a.py", 0, [], remove=3)
+            repo.insert(to, at, moved)
+    repo.insert("b.py", 0, mine := code())
+    take_out(repo)
+    assert (repo.read("a.py"), repo.read("b.py")) == (first, mine + second) and take_out(repo) == []
+
+
 def test_a_selection_that_matches_nothing_says_why(repo, agent):
     agent.insert("a.py", 0, code())
     assert "Nothing to revert for session typo" in repo.coedit("revert", "--session", "typo", "--yes")
@@ -353,9 +366,11 @@ def test_reverting_gives_back_the_very_bytes_that_the_human_left(repo, agent, se
         repo.insert(chance.choice(PATHS), chance.randrange(6), block(chance))
         if step == 2:
             repo.commit("--allow-empty")
+    repo.status()
     mine = [repo.read(path) for path in PATHS]
     for _ in range(14):
         agents_turn(repo, agent, chance) if chance.random() < 0.75 else fidget(repo, chance)
+        repo.status()
     take_out(repo)
     assert [repo.read(path) for path in PATHS] == mine and take_out(repo) == []
 
