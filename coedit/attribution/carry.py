@@ -34,6 +34,8 @@ class Edit:
     by_git: bool = False
     committed: Callable[[], Collection[int]] = tuple
     """Which of the old lines are committed."""
+    clean: bool = False
+    """All of them are."""
 
 
 @dataclass
@@ -84,9 +86,9 @@ def take(lines: Sequence[bytes], marks: list[int], sources: Iterable[Text]) -> N
 
 def _reworks(edit: Edit, carried: Carried, hunk: Hunk, written: Sequence[int]) -> Iterator[tuple[int, int]]:
     """Pairs of a new line and the uncommitted one that it replaces while keeping half its words, best first."""
-    committed, scored = edit.committed(), []
-    if all(i in committed for i in hunk.old):
+    if edit.clean:
         return
+    scored = []
     words = {i: text.words(edit.old.lines[i]) for i in hunk.old if i not in carried.rewrapped}
     for index in written:
         middle, kept = (
@@ -101,7 +103,7 @@ def _reworks(edit: Edit, carried: Carried, hunk: Hunk, written: Sequence[int]) -
         if index not in paired and i not in used:
             paired.add(index)
             used.add(i)
-            yield from [(index, i)] * (i not in committed)
+            yield from [(index, i)] * (i not in edit.committed())
 
 
 def _finish(edit: Edit, carried: Carried, recall: Recall, blend: Blend) -> None:

@@ -64,8 +64,11 @@ def added(changes: Iterable[Hunk]) -> list[int]:
     return [index for hunk in changes for index in hunk.new]
 
 
-def _joined(lines: Iterable[bytes]) -> bytes:
-    return b"".join(line if line.endswith(b"\n") else line + b"\n" for line in lines)
+def _joined(lines: Sequence[bytes]) -> bytes:
+    data = b"".join(lines)
+    if data.count(b"\n") == len(lines):
+        return data
+    return b"".join([line if line.endswith(b"\n") else line + b"\n" for line in lines])
 
 
 def diff(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:

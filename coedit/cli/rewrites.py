@@ -18,7 +18,9 @@ def preview(plan: Plan) -> Iterator[str]:
         if all(kind_of(data or b"") is Kind.TEXT for data in (plan.old, plan.new)):
             yield from diff_rows(unified(plan.old or b"", plan.new or b"", context=2))
     if plan.doubtful:
-        warning = f"{count(plan.doubtful, 'line')} came during a command that did not name the file, and may be yours."
+        warning = (
+            f"{count(plan.doubtful, 'line')} changed during a command that did not name the file, and may be yours."
+        )
         yield click.style(f"{path}: {warning}", fg="yellow")
     if plan.conflicts:
         numbers = ", ".join(map(str, plan.conflicts))

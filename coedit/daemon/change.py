@@ -108,6 +108,12 @@ class Change:
         )
         return {index for index, source in enumerate(text.matches(base, self.old.lines)) if source >= 0} if base else ()
 
+    def _may_be_committed(self, index: int) -> bool:
+        """A line written since HEAD last moved is not, which usually saves a diff."""
+        written = verdicts.get(self.tree.store, verdict_of(self.old.marks[index]))
+        recent = written.action != "git" and written.time > self.tree.moved
+        return not recent and index in self.committed
+
     def brought(self) -> Iterator[Text]:
         tree, stashes = self.tree, self.reader.stashes
         yield from filter(None, [self.moved_in])
@@ -128,7 +134,7 @@ class Change:
     def edit(self) -> Edit:
         return Edit(
             self.path, self.old, self.reading.lines, self.author, self.known.marks if self.known else None,
-            self.brought, self.reading.evidence.by_git, lambda: self.committed,
+            self.brought, self.reading.evidence.by_git, lambda: self.committed, self.was_clean,
         )  # fmt: skip
 
     def _body(self, carried: Carried) -> Body:
@@ -143,7 +149,7 @@ class Change:
         gone = {} if self.was_clean else dict(old.gone)
         for hunk in (hunk for hunk in carried.changes if hunk.old and lines):
             toucher = self.toucher(hunk)
-            noted = hunk.old if toucher != self.verdict else [index for index in hunk.old if index in self.committed]
+            noted = [index for index in hunk.old if toucher != self.verdict or self._may_be_committed(index)]
             gone |= {text.fingerprint(old.lines[index]): toucher for index in noted}
         return Body(lines, carried.marks, hands, gone)
 

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -30,8 +30,12 @@ _QUICK_SCAN_SECONDS = 0.1
 class Hearing:
     """One event of an agent's. `late` is when it happened, if it was missed then."""
 
-    def __init__(self, keeper: "Keeper", event: AgentEvent, late: float | None = None) -> None:
+    def __init__(
+        self, keeper: "Keeper", event: AgentEvent, late: float | None = None, gone: Callable[[], bool] = bool
+    ) -> None:
         self.keeper, self.store, self.event, self.late = keeper, keeper.store, event, late
+        self.gone = gone
+        """Whether the client has given up waiting. If so, what it would have been told is kept for later."""
         self.kind: str = vars(event)["event"]
         self.session = sessions.get(self.store, event.agent, event.session)
         self.last_heard, self.session.heard = self.session.heard, late or time.time()
@@ -211,7 +215,7 @@ class Hearing:
                     self.keeper.to_scan |= {tree.name} if kind == "prompt" and not quick else set()
         if self.late or kind not in ("prompt", "context", "tool_end"):
             return Reply()
-        return self._notice(trees, getattr(event, "notices", True))
+        return self._notice(trees, getattr(event, "notices", True) and not self.gone())
 
     def _cancel(self, tree: Tree, window: Window) -> None:
         if window.state is State.OPEN:

@@ -59,6 +59,7 @@ def _publish(location: Location, address: str) -> None:
 def _tick(service: Service, stopping: threading.Event) -> None:
     secrets.patterns()
     gc.freeze()
+    gc.set_threshold(20_000)
     while not stopping.is_set():
         if (pause := service.pause()) < TICK_SECONDS:
             time.sleep(pause)

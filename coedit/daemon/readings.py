@@ -3,7 +3,7 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -86,10 +86,8 @@ class Reader:
 
     def _by_git(self, path: str, file: File, blob: str, hint: Hint) -> bool:
         """Git makes a file anew from an object that it already has, and then writes its index."""
-        if self.checked_out(path, blob):
-            return True
-        if not file.size:
-            return False
+        if self.checked_out(path, blob) or not blob:
+            return self.checked_out(path, blob)
         like_git = hint.recreated and self._git_has_run_since(file)
         merged_at = state.merged_at(self.repo.location) if like_git else 0
         if file.changed <= merged_at and b"\n=======" in (file.data or b""):
@@ -98,6 +96,8 @@ class Reader:
             return False
         if file.changed <= merged_at or (like_git and self.tree.lookout.merged and not (merged_at or self.heads)):
             return True
+        if not file.size:  # Git always has the empty blob.
+            return like_git and any(self.repo.blob_id(id, path) == blob for id in self.tree.stashes)
         if self.repo.written_at(blob) >= file.changed:
             return False
         if blob == self.repo.blob_id(self.tree.head, path):
@@ -144,7 +144,7 @@ class Reader:
         facts = version.id, found.st_ctime_ns, found.st_mtime_ns, found.st_ino, found.st_size
         return facts if found.st_ctime < self.now - 2 else None
 
-    def read_all(self, hints: dict[str, Hint]) -> list[Reading]:
+    def read_all(self, hints: dict[str, Hint], breathe: Callable[[], object] = bool) -> list[Reading]:
         """A hint may be of a folder that has gone, so the files that it held are added to `hints`."""
         tree = self.tree
         for path in [path for path, hint in hints.items() if hint.recreated and not hint.scanned]:
@@ -155,7 +155,11 @@ class Reader:
         tracked = {path for path, hint in hints.items() if hint.tracked}
         paths = sorted([*tracked, *tree.tracks(hints.keys() - tracked)])
         tree.filters.learn(paths)
-        return [reading for path in paths if (reading := self.read(path, hints[path]))]
+        readings = []
+        for path in paths:
+            readings.append(self.read(path, hints[path]))
+            breathe()
+        return list(filter(None, readings))
 
     def _is_half_saved(self, path: str, file: File, before: Version | None) -> bool:
         """A tool that is writing a file may have emptied it, or be filling a temporary one beside it."""

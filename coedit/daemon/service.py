@@ -26,7 +26,7 @@ from coedit.store import database, incidents, losses, prune, versions
 from coedit.store.departures import Departures
 
 Json = dict[str, Any]
-TICK_SECONDS = 0.4
+TICK_SECONDS = 0.5
 QUICK_TICK_SECONDS = 0.06
 _PRUNE_SECONDS = 3600
 _RANK = ("allow", "ask", "block")
@@ -83,7 +83,7 @@ class Service:
                 elif gone():
                     raise HungUp
                 else:
-                    hearing = events.Hearing(keeper, event)
+                    hearing = events.Hearing(keeper, event, gone=gone)
                     reply, elsewhere = hearing.answer(), hearing.elsewhere
                     value = {**value, "paths": [*value.get("paths", ()), *hearing.nested]} if hearing.nested else value
         except HungUp:

@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Protocol
 
 from coedit.attribution.buffers import Buffer
@@ -24,6 +25,8 @@ from coedit.store.database import Store
 from coedit.store.departures import Departures
 from coedit.store.settings import Settings
 
+_READING, _MOVING = -1, -2
+"""In `busy`: files are being read, so no command may start; commits are being recorded."""
 Needs = Collection[str | int] | None
 """The paths to read whatever the watcher says, and the ids of the windows that are closing. None is everything."""
 
@@ -35,6 +38,7 @@ class Keeper(Protocol):
     settings: Settings
     private: str
     faults: dict[str, str]
+    trees: dict[str, "Tree"]
 
     @property
     def attaches_notes(self) -> bool: ...
@@ -62,6 +66,8 @@ class Tree:
         """The latest commits made here."""
         self.stashes = state.stashed(self.repo)
         """As they were when the tree was last settled. One that has gone since may have been popped."""
+        self.moved = time.time()
+        """HEAD has not moved since."""
         self.down = True
         """What is found next was changed while nothing was watching."""
         self.looked = self.settled = self.stirred = 0.0
@@ -74,7 +80,7 @@ class Tree:
         else:
             self.head = self.repo.head()
             self.position = reflog.read(location, Position())[1] if from_now or self._saved else Position()
-        self.new_head, self._limit = self.head, 0
+        self.new_head, self._limit, self._owes_notes = self.head, 0, True
 
     @property
     def settings(self) -> Settings:
@@ -129,7 +135,9 @@ class Tree:
         paths = [path for path in needs if isinstance(path, str)]
         return all(self.repo.blob_id(head, path) == self.repo.blob_id(self.head, path) for path in paths)
 
-    def catch_up(self, needs: Needs = None, scan: bool = False, narrow: bool = False) -> None:
+    def catch_up(self, needs: _READING, _MOVING = -1, -2
+"""In `busy`: files are being read, so no command may start; commits are being recorded."""
+Needs = None, scan: bool = False, narrow: bool = False) -> None:
         """Take in every change and commit made before now.
 
         A big change holds up only those who need it. While another thread records one, this waits only if what it has
@@ -140,13 +148,13 @@ class Tree:
         self.look(scan)
         while True:
             moves, position = reflog.read(self.location, self.position)
-            many = len(self.lookout.hints) > drafts.MANY and any(w.covers("") and not w.ended for w in self.windows)
+            many = len(self.lookout.hints) > drafts.MANY and any(window.covers("") for window in self.windows)
             if narrow and (self.busy or many) and self._apart(needs, moves):
                 wanted = [path for path in needs or () if isinstance(path, str)]
                 self.lookout.fresh -= set(wanted)
-                self._record(Reader(self), {path: self.lookout.hints.pop(path, Hint(False)) for path in wanted}, ())
+                self._record(Reader(self), {path: self.lookout.hints.pop(path, Hint(False)) for path in wanted}, False)
                 return
-            if not self.busy or (not moves and self._apart(needs, ()) and self.busy.isdisjoint(self.lookout.hints)):
+            if not self.busy or (not moves and self._apart(needs, ()) and self.busy.isdisjoint([_READING, *self.lookout.hints])):
                 break
             self.keeper.wait()
             self.look()
@@ -159,34 +167,38 @@ class Tree:
         hints = {path: Hint(False) for path in (*moved, *(needs or ())) if isinstance(path, str)} | self.lookout.hints
         reader = Reader(self, moves)
         self.lookout.hints, self.lookout.fresh, self.position, self.looked = {}, set(), position, reader.now
-        self._record(reader, hints, ["", *moved, *(w.id for w in reader.windows if w.covers(""))] if moves else ())
+        self._record(reader, hints, bool(moves))
         self.settled = max(self.settled, began)
         self.stashes = reader.stashes if moves or hints else self.stashes
-        if leads:
+        if leads and (moves or not self._saved or self._owes_notes):
             self._move_head(moved)
 
-    def _record(self, reader: Reader, hints: dict[str, Hint], more: Iterable[str | int]) -> None:
-        readings = reader.read_all(hints)
-        if drafts.keep(reader, readings, hints):
-            readings = reader.read_all(hints)
+    @contextmanager
+    def _claim(self, *parts: Iterable[str | int]) -> Iterator[None]:
+        mine = set[str | int]().union(*parts) - self.busy
+        self.busy |= mine
+        try:
+            yield
+        finally:
+            self.busy -= mine
+
+    def _record(self, reader: Reader, hints: dict[str, Hint], moved: bool) -> None:
+        around = [window.id for window in reader.windows if window.covers("")]
+        with self._claim(hints, around, [_READING]):
+            readings = reader.read_all(hints, self.breathe if len(hints) > drafts.MANY else bool)
+            if drafts.keep(reader, readings, hints):
+                readings = reader.read_all(hints)
         self.drafts = {path: draft for path, draft in self.drafts.items() if path not in hints}
         self.down, self.lookout.merged = False, self.lookout.merged and bool(self.lookout.hints)
         self.lookout.hints |= dict.fromkeys(reader.postponed, Hint())
-        mine: set[str | int] = {
-            *more,
-            *(r.path for r in readings),
-            *(id for r in readings for id in r.evidence.windows),
-        }
-        mine -= self.busy
-        self.busy |= mine
-        try:
+        read = (each for reading in readings for each in reading.evidence.windows)
+        with self._claim(read, [reading.path for reading in readings], [*hints, *around, _MOVING] if moved else ()):
             commits.settle_with(reader, readings)
-        finally:
-            self.busy -= mine
 
     def _move_head(self, moved: Sequence[str]) -> None:
         if self.head != self.new_head:
             versions.head_moved(self.store, self.name)
+            self.moved = time.time()
         self.head = self.new_head
         for path in moved:
             if version := versions.current(self.store, self.name, path):
@@ -201,9 +213,11 @@ class Tree:
         self.write_notes()
 
     def write_notes(self, rebase_is_over: bool = False) -> None:
+        self._owes_notes = True
         if rebase_is_over or not state.rebasing(self.location):
             try:
                 write_notes(self.repo, self.store, self.keeper.attaches_notes)
                 self.keeper.faults.pop("notes", None)
+                self._owes_notes = False
             except CoeditError as error:
                 self.keeper.faults["notes"] = f"Notes are waiting to be written. {error}"

@@ -43,7 +43,8 @@ def _judge_again(tree: "Tree", window: Window, adopt: bool = False) -> None:
     if changed:
         tree.store.set("relabelled", time.time_ns())
         commits.note_again(tree.store, window.started)
-        tree.write_notes()
+        for each in tree.keeper.trees.values():
+            each.write_notes()
 
 
 def close(tree: "Tree", window: Window, state: State) -> None:

@@ -12,11 +12,12 @@ from coedit.store.database import Store
 _CACHED = 5000
 
 
-def dumps(value: Any) -> str:
-    """JSON of a dataclass, without the fields that are None or False."""
-    return json.dumps(
-        value, default=lambda item: {k: v for k, v in vars(item).items() if v is not None and v is not False}
-    )
+def _fields(item: Any) -> dict[str, Any]:
+    return {name: value for name, value in vars(item).items() if value is not None and value is not False}
+
+
+dumps = json.JSONEncoder(default=_fields, check_circular=False).encode
+"""JSON of a dataclass, without the fields that are None or False."""
 
 
 def _loads(text: str, time: float) -> Verdict:

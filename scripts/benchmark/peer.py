@@ -11,7 +11,8 @@ from statistics import median
 from scripts.benchmark.fixtures import HOOK, event, heading, long_history, process, row, spread, timed, tree, watched
 from tests.world import code, isolated_environment, wait_for
 
-PATIENCE_SECONDS = 10
+PATIENCE_SECONDS = 3
+ROUNDS = 15
 
 
 class Coedit:
@@ -22,8 +23,9 @@ class Coedit:
         fields = {"paths": ["a.py"]} if tool == "edit" else {"command": "make"}
         process(self.repo, *HOOK, "generic", stdin=event(self.repo, f"tool_{kind}", call=number, tool=tool, **fields))
 
-    def first_line_is_the_agents(self):
-        return json.loads(process(self.repo, "coedit", "whose", "--json", "a.py"))["lines"][0]["origin"] == "agent"
+    def agents_lines(self):
+        lines = json.loads(process(self.repo, "coedit", "whose", "--json", "a.py"))["lines"]
+        return sum(line["origin"] == "agent" for line in lines)
 
 
 class GitAi:
@@ -40,10 +42,8 @@ class GitAi:
         arguments = "checkpoint", "agent-v1", "--hook-input", "stdin"
         process(self.repo, self.program, *arguments, stdin=json.dumps(payload).encode(), env=self.env)
 
-    def first_line_is_the_agents(self):
-        """Its blame has no view of uncommitted lines, so its status must count as many as the agent has written."""
-        stats = json.loads(process(self.repo, self.program, "status", "--json", env=self.env))["stats"]
-        return stats["ai_additions"] >= stats["git_diff_added_lines"] > 0
+    def agents_lines(self):
+        return json.loads(process(self.repo, self.program, "status", "--json", env=self.env))["stats"]["ai_additions"]
 
 
 @contextmanager
@@ -77,11 +77,11 @@ def until(condition):
 
 
 def tool_window(tool, kind, number):
-    start = timed(tool.edge, "start", kind, number)
+    before, start = tool.agents_lines(), timed(tool.edge, "start", kind, number)
     time.sleep(0.1)
     tool.repo.insert("a.py", 0, code())
     returned = start + timed(tool.edge, "end", kind, number)
-    return returned, returned + timed(until, tool.first_line_is_the_agents)
+    return returned, returned + timed(until, lambda: tool.agents_lines() > before)
 
 
 def commit(tool, _, number):
@@ -103,19 +103,20 @@ def run(world, sizes, program):
             for kind, work in (("edit", tool_window), ("shell", tool_window), ("commit", commit)):
                 name = f"{kind.capitalize()}{' window' * (work is tool_window)}, {size:,} files"
                 results = [[], []]
-                for number in range(15):
+                for number in range(ROUNDS):
                     for tool, times in zip(tools, results, strict=True):
-                        with suppress(TimeoutError) if tool.env and not times else suppress():
+                        with suppress(TimeoutError):
                             times.append(work(tool, kind, number))
-                            time.sleep(0.2)
-                    if not results[1] and number:
-                        break
-                if not results[1]:
-                    row(name, "attributed", f"not attributed within {PATIENCE_SECONDS} s", "")
-                    process(theirs, "git", "commit", "-qam", "missed", env=env)
-                    continue
-                for index, moment in enumerate(("returns", "can be queried")):
+                        time.sleep(0.2)
+                for index, moment in enumerate(("returns", "can be queried")) if len(results[1]) > 1 else ():
                     compare(f"{name}: {moment}", *([pair[index] for pair in times] for times in results))
+                if any(len(times) < ROUNDS for times in results):
+                    row(
+                        f"{name}: attributed within {PATIENCE_SECONDS} s",
+                        *(f"{len(t)} of {ROUNDS}" for t in results),
+                        "",
+                    )
+                assert len(results[0]) == ROUNDS
             ours.coedit("daemon", "stop")
         repo, _ = long_history(world, "peer-long")
         commands = ("coedit", "blame", "long.py"), (program, "blame", "long.py")
