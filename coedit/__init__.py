@@ -1,7 +1,7 @@
 """Whose line is it: the human's, the agent's, both, or unknown.
 
-The public Python API is the names in `__all__`, and those in `coedit.agent.__all__` for the built-in agent. They load on
-first use, because every hook imports this package.
+The public Python API is the names in `__all__`, and those in `coedit.agent.__all__` for the built-in agent. They load
+on first use, because every hook imports this package.
 """
 
 __version__ = "0.1.0"

@@ -25,8 +25,8 @@ from coedit.store.database import Store
 from coedit.store.departures import Departures
 from coedit.store.settings import Settings
 
-_READING, _MOVING = -1, -2
-"""In `busy`: files are being read, so no command may start; commits are being recorded."""
+_READING = -1
+"""In `busy` while files are being read, when no command may start."""
 Needs = Collection[str | int] | None
 """The paths to read whatever the watcher says, and the ids of the windows that are closing. None is everything."""
 
@@ -135,9 +135,7 @@ class Tree:
         paths = [path for path in needs if isinstance(path, str)]
         return all(self.repo.blob_id(head, path) == self.repo.blob_id(self.head, path) for path in paths)
 
-    def catch_up(self, needs: _READING, _MOVING = -1, -2
-"""In `busy`: files are being read, so no command may start; commits are being recorded."""
-Needs = None, scan: bool = False, narrow: bool = False) -> None:
+    def catch_up(self, needs: Needs = None, scan: bool = False, narrow: bool = False) -> None:
         """Take in every change and commit made before now.
 
         A big change holds up only those who need it. While another thread records one, this waits only if what it has
@@ -149,12 +147,14 @@ Needs = None, scan: bool = False, narrow: bool = False) -> None:
         while True:
             moves, position = reflog.read(self.location, self.position)
             many = len(self.lookout.hints) > drafts.MANY and any(window.covers("") for window in self.windows)
-            if narrow and (self.busy or many) and self._apart(needs, moves):
+            big = len(self.busy) > drafts.MANY
+            if narrow and (big or (many and not self.busy)) and self._apart(needs, moves):
                 wanted = [path for path in needs or () if isinstance(path, str)]
                 self.lookout.fresh -= set(wanted)
                 self._record(Reader(self), {path: self.lookout.hints.pop(path, Hint(False)) for path in wanted}, False)
                 return
-            if not self.busy or (not moves and self._apart(needs, ()) and self.busy.isdisjoint([_READING, *self.lookout.hints])):
+            clear = big and not moves and self.busy.isdisjoint([_READING, *self.lookout.hints])
+            if not self.busy or (clear and self._apart(needs, ())):
                 break
             self.keeper.wait()
             self.look()
@@ -192,7 +192,7 @@ Needs = None, scan: bool = False, narrow: bool = False) -> None:
         self.down, self.lookout.merged = False, self.lookout.merged and bool(self.lookout.hints)
         self.lookout.hints |= dict.fromkeys(reader.postponed, Hint())
         read = (each for reading in readings for each in reading.evidence.windows)
-        with self._claim(read, [reading.path for reading in readings], [*hints, *around, _MOVING] if moved else ()):
+        with self._claim(read, [reading.path for reading in readings], [*hints, *around, 0] if moved else ()):
             commits.settle_with(reader, readings)
 
     def _move_head(self, moved: Sequence[str]) -> None:

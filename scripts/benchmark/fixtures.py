@@ -32,7 +32,8 @@ def process(repo, *argv, stdin=b"", env=None):
 def spread(times):
     """The median, and the 95th percentile."""
     digits = 1 if statistics.median(times) < 100 else 0
-    return f"{statistics.median(times):,.{digits}f} ({statistics.quantiles(times, n=20, method='inclusive')[-1]:,.{digits}f})"
+    high = statistics.quantiles(times, n=20, method="inclusive")[-1]
+    return f"{statistics.median(times):,.{digits}f} ({high:,.{digits}f})"
 
 
 def row(*cells):

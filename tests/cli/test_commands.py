@@ -37,12 +37,25 @@ def test_bad_input_gets_one_line_that_names_the_cause(repo):
         "echo '*.log' > .gitignore; echo x > a.log; printf 'a\\0' > blob; seq 1000 > big; mkdir sub; ln -s a.py link"
     )
     causes = {
-        "whose nothing": "does not exist", "whose a.log": "ignored", "whose blob": "binary", "whose big": "maxFileBytes",
-        "whose sub": "folder", "whose link": "symlink", "whose ../x": "outside", "whose -L 9,10 a.py": "no line 9",
-        "whose -L x a.py": "range", "config colour": "no setting", "config overwriteGuard never": "block, ask",
-        "config maxHumanDiffChars -1": "whole number", "install --agent vi": "claude", "restore a.py": "Nothing of a.py",
-        "revert nothing": "does not exist", "log nothing": "does not exist", "reset": "--yes", "frobnicate": "No such command",
-    }  # fmt: skip
+        "whose nothing": "does not exist",
+        "whose a.log": "ignored",
+        "whose blob": "binary",
+        "whose big": "maxFileBytes",
+        "whose sub": "folder",
+        "whose link": "symlink",
+        "whose ../x": "outside",
+        "whose -L 9,10 a.py": "no line 9",
+        "whose -L x a.py": "range",
+        "config colour": "no setting",
+        "config overwriteGuard never": "block, ask",
+        "config maxHumanDiffChars -1": "whole number",
+        "install --agent vi": "claude",
+        "restore a.py": "Nothing of a.py",
+        "revert nothing": "does not exist",
+        "log nothing": "does not exist",
+        "reset": "--yes",
+        "frobnicate": "No such command",
+    }
     assert {words: cause for words, cause in causes.items() if cause not in repo.refusal(*words.split())} == {}
     repo.coedit("config", "maxFileBytes", "100000")
     assert len(repo.whose("big")) == 1000

@@ -77,14 +77,45 @@ def test_nothing_outside_the_repository_is_read(world, repo, agent):
 
 def test_any_event_is_answered_or_refused_in_one_line(repo):
     chance, answered = random.Random(0), 0
-    junk = [None, "", "a.py", "\0", "\ud800", "..", "/", "x" * 5000, "a.py/b", 0, -1, 1e308, True, [], [""], [1, 2], [5, -9],
-            ["a.py"], ["."], ["\udce9"], ["x" * 300], {}, "rm -rf ."]  # fmt: skip
+    junk = [
+        None,
+        "",
+        "a.py",
+        "\0",
+        "\ud800",
+        "..",
+        "/",
+        "x" * 5000,
+        "a.py/b",
+        0,
+        -1,
+        1e308,
+        True,
+        [],
+        [""],
+        [1, 2],
+        [5, -9],
+        ["a.py"],
+        ["."],
+        ["\udce9"],
+        ["x" * 300],
+        {},
+        "rm -rf .",
+    ]
     for _ in range(600):
         event = {
-            "event": chance.choice(["prompt", "context", "tool_start", "tool_end", "tool_cancel", "editor", "turn_end"]),
+            "event": chance.choice(
+                ["prompt", "context", "tool_start", "tool_end", "tool_cancel", "editor", "turn_end"]
+            ),
             "tool": chance.choice(["read", "edit", "write", "shell", "other"]),
-            "cwd": str(repo.root), "agent": "x", "session": "s", "call": "c", "paths": ["a.py"], "path": "a.py", "text": "",
-        }  # fmt: skip
+            "cwd": str(repo.root),
+            "agent": "x",
+            "session": "s",
+            "call": "c",
+            "paths": ["a.py"],
+            "path": "a.py",
+            "text": "",
+        }
         fields = [*event, "command", "new_text", "range", "prompt", "model", "subagent", "duration_ms", "pid"]
         event |= {field: chance.choice(junk) for field in chance.sample(fields, 2)}
         try:

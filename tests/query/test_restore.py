@@ -66,9 +66,7 @@ def test_deleted_files_come_back_whole(repo, agent):
     with agent.window(command="make clean"):
         repo.git("clean", "-fdq")
     assert {loss.path for loss in repo.status().losses} == {"notes/todo.sh", "logo.png", "link"}
-    repo.sh(
-        "coedit restore notes/todo.sh && coedit restore logo.png && coedit restore link && test -x notes/todo.sh -a -L link"
-    )
+    repo.sh("for f in notes/todo.sh logo.png link; do coedit restore $f; done; test -x notes/todo.sh -a -L link")
     assert (repo.read("notes/todo.sh"), repo.read("logo.png"), repo.whose("notes/todo.sh")) == (mine, ["\0\1"], "HH")
 
 
@@ -170,10 +168,19 @@ def test_every_human_line_is_in_the_tree_was_removed_by_the_human_or_comes_back(
         elif step == "script":
             script(agent, name, changed)
         elif step == "command":
-            command = chance.choice([
-                f"rm -f {name}", f"git checkout -- {name}", "git reset -q --hard", "git clean -fdq", f"mv {name} {other}",
-                f"echo x > {name}", f"sed -i 1,2d {name}", "git stash -qu; git stash drop -q", f"cp {other} {name}",
-            ])  # fmt: skip
+            command = chance.choice(
+                [
+                    f"rm -f {name}",
+                    f"git checkout -- {name}",
+                    "git reset -q --hard",
+                    "git clean -fdq",
+                    f"mv {name} {other}",
+                    f"echo x > {name}",
+                    f"sed -i 1,2d {name}",
+                    "git stash -qu; git stash drop -q",
+                    f"cp {other} {name}",
+                ]
+            )
             agent.shell(chance.choice([command, f"$(true) {command}"]), check=False)
         else:
             agent.call(step, lambda: repo.write(name, changed if step == "edit" else new), paths=[name])  # noqa: B023
