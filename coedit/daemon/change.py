@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
 
 from coedit.attribution import lines as text
 from coedit.attribution.buffers import same_text
@@ -17,9 +16,6 @@ from coedit.git.disk import Kind
 from coedit.history.texts import blob_lines, committed_text, known_text
 from coedit.store import verdicts, versions
 from coedit.store.versions import Body, Version
-
-if TYPE_CHECKING:
-    pass
 
 
 class Change:
@@ -119,7 +115,8 @@ class Change:
         yield from filter(None, [self.moved_in])
         by_git = self.reading.evidence.by_git or any(window.power is Power.MOVE for window in self.windows)
         popped = [id for id in tree.stashes if id not in stashes]
-        for id in popped + (stashes if by_git or any(window.moves for window in self.windows) else []):
+        applied = by_git or self.reader.unstashed or any(window.moves for window in self.windows)
+        for id in popped + (stashes if applied else []):
             lines = blob_lines(tree.repo, id, self.path, tree.settings.maxFileBytes)
             yield known_text(tree.repo, tree.store, id, self.path) or Text(lines, [BROUGHT] * len(lines))
         unchanged = {"", tree.repo.blob_id(tree.head, self.path)}

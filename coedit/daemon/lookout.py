@@ -60,8 +60,8 @@ class Lookout:
         self.nested: set[str] = set()
         """The folders that are repositories of their own."""
         self.swaps: dict[str, float] = {}
-        self.merged = False
-        """Git has begun a merge since the tree was last settled."""
+        self.merges: set[str] = set()
+        """The files of a merge that git has written or removed since the tree was last settled."""
         self.rules_changed = False
         self.scanned: dict[str, bool] | None = None
         """What the latest look found, if it was a scan."""
@@ -141,7 +141,7 @@ class Lookout:
             folder, _, name = absolute.rpartition("/")
             path = location.relative(absolute)
             if folder in (location.git_dir, location.common_dir, f"{location.common_dir}/info"):
-                self.merged |= name in state.MERGE_FILES
+                self.merges |= {name}.intersection(state.MERGE_FILES)
                 self.rules_changed |= name in ("config", "attributes")
                 restart |= name in ("exclude", "info") and (recreated or name == "exclude")
             elif name == ".git" and folder != self.root:

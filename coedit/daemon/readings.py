@@ -45,6 +45,8 @@ class Reader:
         self.tree, self.repo, self.moves, self.now = tree, tree.repo, moves, time.time()
         self.heads = list(dict.fromkeys(move.new for move in reversed(moves) if not move.plain))[:20]
         """The commits that git has brought into the tree since it was settled, latest first."""
+        self.unstashed = bool(tree.stashes) and tree.lookout.merges == {"AUTO_MERGE"}
+        """Git's only merge since then was of a stash, whose text is known."""
         self.windows = [w for w in tree.windows if w.ended is None or w.late_end or w.ended >= tree.looked]
         self.writing = [path for w in self.windows if w.power is Power.NAMED and not w.ended for path in w.paths]
         self.postponed: set[str] = set()
@@ -94,7 +96,8 @@ class Reader:
             return True
         if not self.repo.has(blob):
             return False
-        if file.changed <= merged_at or (like_git and self.tree.lookout.merged and not (merged_at or self.heads)):
+        source_is_lost = self.tree.lookout.merges and not (merged_at or self.heads or self.unstashed)
+        if file.changed <= merged_at or (like_git and source_is_lost):
             return True
         if not file.size:  # Git always has the empty blob.
             return like_git and any(self.repo.blob_id(id, path) == blob for id in self.tree.stashes)

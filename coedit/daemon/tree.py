@@ -189,7 +189,7 @@ class Tree:
             if drafts.keep(reader, readings, hints):
                 readings = reader.read_all(hints)
         self.drafts = {path: draft for path, draft in self.drafts.items() if path not in hints}
-        self.down, self.lookout.merged = False, self.lookout.merged and bool(self.lookout.hints)
+        self.down, self.lookout.merges = False, self.lookout.merges if self.lookout.hints else set()
         self.lookout.hints |= dict.fromkeys(reader.postponed, Hint())
         read = (each for reading in readings for each in reading.evidence.windows)
         with self._claim(read, [reading.path for reading in readings], [*hints, *around, 0] if moved else ()):

@@ -7,8 +7,8 @@ from coedit.git import reflog
 from coedit.git.repo import Repo
 from coedit.locations import Location, follow
 
-MERGE_FILES = ("MERGE_MSG", "AUTO_MERGE")
-"""Written after the files of every merge, even of one that names no source."""
+MERGE_FILES = ("MERGE_MSG", "SQUASH_MSG", "AUTO_MERGE")
+"""Written after the files of every merge, even of one that names no source. Applying a stash writes only the last."""
 
 
 def _ids(location: Location, name: str, pattern: bytes = rb"^([0-9a-f]{40})") -> list[str]:

@@ -1,5 +1,7 @@
 """Attribution through everything that git does to commits, whoever runs it."""
 
+import time
+
 import pytest
 
 import coedit
@@ -282,3 +284,33 @@ def test_a_conflict_made_and_resolved_before_the_daemon_saw_either(repo, conflic
         repo.write("a.py", conflicting[:3] + code() + conflicting[3:])
         repo.sh(f"git add -A && git -c core.hooksPath=/dev/null {verb} --continue")
     assert repo.blame("a.py") in ("HAAH-----", "HAA?-----")
+
+
+@pytest.mark.parametrize("then", ["true", "git add -A", "git add -A && git commit -qm saved"])
+@pytest.mark.parametrize("verb", ["pop", "apply"])
+def test_a_save_on_the_heels_of_an_unstash_keeps_both_authors(repo, verb, then):
+    repo.agent().insert("a.py", 3, code(2))
+    repo.git("stash", "-q")
+    repo.status()
+    with repo.frozen_daemon():
+        repo.git("stash", verb, "-q")
+        time.sleep(0.02)
+        repo.insert("a.py", 0, code())
+        repo.sh(then)
+    assert repo.blame("a.py") == "H---AA--"
+
+
+@pytest.mark.parametrize("command", ["git stash apply -q", "git cherry-pick -n topic", "git merge -q --squash topic"])
+def test_unrecorded_lines_that_are_merged_and_committed_between_looks_stay_unknown(world, command):
+    repo = world.repo(install=False)
+    repo.git("switch", "-qc", "topic")
+    repo.insert("a.py", 3, code(2))
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    repo.insert("a.py", 3, code(2))
+    repo.git("stash", "-q")
+    world.install(repo)
+    repo.status()
+    with repo.frozen_daemon():
+        repo.sh(f"{command} && sleep 0.02 && git hash-object -w a.py && git commit -qam taken")
+    assert repo.blame("a.py") in ("-------", "---??--")
