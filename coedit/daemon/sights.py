@@ -41,13 +41,13 @@ def own_window(tree: "Tree", verdict: Verdict, reader: Agent) -> Window | None:
     return window if mine and not shared else None
 
 
-def _own_part(before: Sequence[bytes], body: Body, own: Collection[int], all: Collection[int]) -> list[bytes]:
+def _own_part(before: Sequence[bytes], body: Body, own: Collection[int], judged: Collection[int]) -> list[bytes]:
     """What a version would be if only some of its verdicts had had their way."""
     lines, position = list[bytes](), 0
     for hunk in text.diff(before, body.lines):
         removers = {index: body.gone.get(text.fingerprint(before[index])) for index in hunk.old}
         lines += before[position : hunk.old.start]
-        lines += [before[index] for index, remover in removers.items() if remover in all and remover not in own]
+        lines += [before[index] for index, remover in removers.items() if remover in judged and remover not in own]
         lines += [body.lines[index] for index in hunk.new if body.hands[index] in own]
         position = hunk.old.stop
     return [*lines, *before[position:]]

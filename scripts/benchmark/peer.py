@@ -12,6 +12,7 @@ from scripts.benchmark.fixtures import HOOK, event, heading, long_history, proce
 from tests.world import code, isolated_environment, wait_for
 
 PATIENCE_SECONDS = 3
+BLAME_SECONDS = 120
 ROUNDS = 15
 
 
@@ -94,6 +95,22 @@ def compare(work, ours, theirs):
     row(work, spread(ours), spread(theirs), "coedit" if median(ours) < median(theirs) else "**Git AI**")
 
 
+def blame(world, program, env):
+    """Git AI gets three runs, since one can take minutes."""
+    repo, _ = long_history(world, "peer-long")
+
+    def run(program, env):
+        argv = program, "blame", "long.py"
+        done = subprocess.run(argv, cwd=repo.root, env=env, capture_output=True, check=True, timeout=BLAME_SECONDS)
+        assert done.stdout.count(b"scripted") == 1500
+
+    work, ours = "Blame, 1,500 noted commits", [timed(run, "coedit", None) for _ in range(7)]
+    try:
+        compare(work, ours, [timed(run, program, env) for _ in range(3)])
+    except subprocess.TimeoutExpired:
+        row(work, spread(ours), f"no answer in {BLAME_SECONDS} s", "coedit")
+
+
 def run(world, sizes, program):
     heading("Work", "coedit, ms: median (p95)", "Git AI", "Faster")
     with git_ai_daemon(world.folder / "peer-home", program) as env:
@@ -118,11 +135,4 @@ def run(world, sizes, program):
                     )
                 assert len(results[0]) == ROUNDS
             ours.coedit("daemon", "stop")
-        repo, _ = long_history(world, "peer-long")
-        commands = ("coedit", "blame", "long.py"), (program, "blame", "long.py")
-        assert all(
-            process(repo, *command, env=e).count(b"scripted") == 1500
-            for command, e in zip(commands, (None, env), strict=True)
-        )
-        pairs = [(timed(process, repo, *commands[0]), timed(process, repo, *commands[1], env=env)) for _ in range(7)]
-        compare("Blame, 1,500 noted commits", *zip(*pairs, strict=True))
+        blame(world, program, env)
