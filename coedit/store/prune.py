@@ -1,13 +1,20 @@
-"""Keeping the store bounded."""
+"""Keeping the store bounded. The work is done in batches, between which events have their turn."""
 
 import json
 import time
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
 
 from coedit.attribution.marks import detail_of, verdict_of
 from coedit.store.database import Store, unpack
 from coedit.store.departures import KEPT_PER_FILE
 from coedit.store.settings import Settings
+
+_BATCH = 200
+_SEEN = " UNION ".join(f"SELECT json_extract(data, '$.{name}') FROM sights" for name in ("seen", "vouched", "told"))
+_LOST = " UNION ".join(f"SELECT json_extract(data, '$.{side}') FROM losses" for side in ("before", "after"))
+Breathe = Callable[[], None]
 
 
 def size(store: Store) -> int:
@@ -15,40 +22,73 @@ def size(store: Store) -> int:
     return int((pages - free) * page)
 
 
-def _needed(store: Store, blobs: Collection[str]) -> set[int]:
-    """The versions in a tree, on each side of a loss, and the latest with each of `blobs`."""
+def _rows(store: Store, table: str, columns: str, breathe: Breathe) -> Iterator[Any]:
+    """Oldest first, each after its id."""
+    last, sql = 0, f"SELECT rowid, {columns} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT 20"
+    while rows := store.all(sql, last):
+        for row in rows:
+            yield row
+            breathe()
+        last = rows[-1][0]
+
+
+def _delete(store: Store, table: str, ids: Sequence[int | str], breathe: Breathe, unless: str = "") -> None:
+    """`unless` selects ids to keep. It is asked for each batch, since an event may just have come to need one."""
+    sql = f"DELETE FROM {table} WHERE id IN (SELECT value FROM json_each(?)) AND id NOT IN ({unless})"
+    for start in range(0, len(ids), _BATCH):
+        store.run(sql, json.dumps(ids[start : start + _BATCH]))
+        breathe()
+
+
+def _drop_departures(store: Store, old: float, breathe: Breathe) -> None:
+    later, going = Counter[tuple[str, bytes]](), []
+    for id, tree, path, when in reversed(list(_rows(store, "departures", "tree, path, time", breathe))):
+        later[tree, path] += 1
+        if when < old or later[tree, path] > KEPT_PER_FILE:
+            going.append(id)
+    _delete(store, "departures", going[::-1], breathe)
+
+
+def _drop_versions(store: Store, old: float, limit: int, blobs: Collection[str], breathe: Breathe) -> int:
+    """Never those in a tree, those on each side of a loss, or the latest with each of `blobs`."""
+    (last,) = store.one("SELECT coalesce(max(id), 0) FROM versions")
     needed = {id for (id,) in store.all("SELECT version FROM files")}
-    for (data,) in store.all("SELECT data FROM losses"):
-        needed |= {json.loads(data)[side] for side in ("before", "after")}
     for blob in blobs:
         needed |= {id for (id,) in store.all("SELECT max(id) FROM versions WHERE blob = ? GROUP BY tree, path", blob)}
-    return needed
+    rows = list(_rows(store, "versions", "time, content", breathe))
+    users = Counter(content for _, _, content in rows)
+    in_use = f"SELECT content FROM versions WHERE id > {last} UNION {_SEEN}"
+    _delete(store, "contents", [id for (id,) in store.all("SELECT id FROM contents") if not users[id]], breathe, in_use)
+    spare = sorted((row for row in rows if row[0] <= last and row[0] not in needed), key=lambda row: row[1] >= old)
+    dropped = 0
+    while spare:
+        full = size(store) > limit
+        going = [row for row in spare[: min(_BATCH, 1 + len(spare) // 10)] if full or row[1] < old]
+        if not going:
+            break
+        del spare[: len(going)]
+        lost = {id for (id,) in store.all(_LOST)}
+        gone = {id: content for id, _, content in going if id not in lost}
+        users.subtract(gone.values())
+        _delete(store, "versions", list(gone), breathe)
+        _delete(store, "contents", [content for content in gone.values() if not users[content]], breathe, in_use)
+        dropped += len(gone)
+    return dropped
 
 
-def _drop_contents(store: Store) -> None:
-    sights = " UNION ".join(
-        f"SELECT json_extract(data, '$.{name}') FROM sights" for name in ("seen", "vouched", "told")
-    )
-    store.run(f"DELETE FROM contents WHERE id NOT IN (SELECT content FROM versions UNION {sights})")
-
-
-def _drop_verdicts(store: Store, before: float, breathe: Callable[[], None]) -> None:
+def _drop_verdicts(store: Store, before: float, breathe: Breathe) -> None:
     """Those that are old, and that no line points at."""
     unused = {id for (id,) in store.all("SELECT id FROM verdicts WHERE time < ? AND id > 1", before)}
     for table, column in (("versions", "origins"), ("departures", "lines"), ("records", "marks")):
-        last = 0
-        sql = f"SELECT rowid, {column} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT 20"
-        while unused and (rows := store.all(sql, last)):
-            for _, data in rows:
-                words = {word for run in unpack(data) for word in run}
-                unused -= {*map(verdict_of, words), *map(detail_of, words)}
-            last = rows[-1][0]
-            breathe()
-    unused -= {id for (id,) in store.all("SELECT DISTINCT value FROM versions, json_each(verdicts)")}
-    store.db.executemany("DELETE FROM verdicts WHERE id = ?", [(id,) for id in unused])
+        for _, data in _rows(store, table, column, breathe) if unused else ():
+            words = {word for run in unpack(data) for word in run}
+            unused -= {*map(verdict_of, words), *map(detail_of, words)}
+    for _, listed in _rows(store, "versions", "verdicts", breathe) if unused else ():
+        unused -= set(json.loads(listed))
+    _delete(store, "verdicts", list(unused), breathe)
 
 
-def prune(store: Store, settings: Settings, blobs: Collection[str], breathe: Callable[[], None]) -> int:
+def prune(store: Store, settings: Settings, blobs: Collection[str], breathe: Breathe) -> int:
     """Drop what is too old, then the oldest versions until the store fits. Returns how many versions went."""
     old = time.time() - settings.keepDays * 86400
     idle = min(old, time.time() - 86400)
@@ -62,26 +102,12 @@ def prune(store: Store, settings: Settings, blobs: Collection[str], breathe: Cal
         "DELETE FROM files WHERE NOT dirty AND (SELECT time FROM versions WHERE id = version) < ?"
         " AND (tree, path) NOT IN (SELECT tree, path FROM sights)", idle,
     )  # fmt: skip
-    store.run(
-        "DELETE FROM departures WHERE time < ? OR id IN (SELECT id FROM (SELECT id, row_number() OVER"
-        " (PARTITION BY tree, path ORDER BY id DESC) AS age FROM departures) WHERE age > ?)", old, KEPT_PER_FILE,
-    )  # fmt: skip
-    needed, dropped = _needed(store, blobs), 0
-    spare = [row for row in store.all("SELECT id, time FROM versions ORDER BY id") if row[0] not in needed]
-    while spare:
-        step = 1 + len(spare) // 10
-        going = spare[:step] if size(store) > settings.maxStoreBytes else [row for row in spare if row[1] < old]
-        if not going:
-            break
-        gone = {id for id, _ in going}
-        spare = [row for row in spare if row[0] not in gone]
-        gone -= _needed(store, ())  # A loss may have come in while others had their turn.
-        store.db.executemany("DELETE FROM versions WHERE id = ?", [(id,) for id in gone])
-        _drop_contents(store)
-        dropped += len(gone)
-        breathe()
+    _drop_departures(store, old, breathe)
+    dropped = _drop_versions(store, old, settings.maxStoreBytes, blobs, breathe)
     _drop_verdicts(store, idle, breathe)
     store.bodies.clear()
-    store.db.commit()
-    store.db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(PASSIVE);")
+    for _ in range(0, store.one("PRAGMA freelist_count")[0], _BATCH):
+        store.db.executescript(f"PRAGMA incremental_vacuum({_BATCH})")
+        breathe()
+    store.db.executescript("PRAGMA wal_checkpoint(PASSIVE)")
     return dropped

@@ -1,6 +1,10 @@
 import os
 
 import coedit
+from coedit.store import versions
+from coedit.store.database import Store
+from coedit.store.prune import prune
+from coedit.store.settings import Settings
 from tests.world import code
 
 
@@ -31,3 +35,23 @@ def test_past_its_size_the_store_sheds_its_oldest_versions(repo):
     kept = [change.id for change in coedit.log(cwd=repo.root)]
     assert 1 < len(kept) < 15 and kept == list(range(kept[0], kept[-1] - 1, -1)) and repo.whose("noise.txt") == "H"
     assert os.path.getsize(repo.location.file("store.db")) < 1_600_000
+
+
+def test_content_that_is_saved_again_while_pruning_is_kept(repo):
+    texts = [code() for _ in range(30)]
+    for text in texts:
+        repo.write("b.py", text)
+        repo.status()
+    repo.coedit("daemon", "stop")
+    store, again = Store.for_writing(repo.location), []
+    first = versions.history(store, "", "b.py", 0)[1]
+
+    def save_it_again():
+        if not again and not versions.get(store, first.id):
+            again.append(versions.add(store, "", first, "".join(texts[0]).encode(), versions.Body(), True))
+
+    assert prune(store, Settings(keepDays=0), (), save_it_again) == 30
+    assert versions.content(store, again[0].content) == "".join(texts[0]).encode()
+    assert store.one("SELECT count(*) FROM contents WHERE id NOT IN (SELECT content FROM versions)") == (0,)
+    assert store.one("SELECT count(*) FROM departures") == store.one("PRAGMA freelist_count") == (0,)
+    store.db.close()
