@@ -35,6 +35,8 @@ class Keeper:
         self.path = os.environ.get("PATH", "")
         """The PATH of the latest client, which is where the user's own git would find git-ai."""
         self._lock, self._waiting, self._breathed = threading.Condition(threading.Lock()), set[int](), 0.0
+        self._due: dict[int, float] = {}
+        """When each thread that has lent the lock wants it back."""
         self._generation, self._settings_stat = 0, (0, 0, 0)
         try:
             self.store = Store.for_writing(location)
@@ -122,6 +124,7 @@ class Keeper:
                     self.store.db.commit()
                 raise
             finally:
+                self._due = dict.fromkeys(self._due, 0.0)
                 self._lock.notify_all()
 
     def _recover(self, error: BaseException) -> None:
@@ -144,14 +147,17 @@ class Keeper:
         """Let other threads have the lock."""
         generation = self._generation
         self.store.db.commit()
+        self._due[threading.get_ident()] = time.monotonic() + seconds
         self._lock.wait(seconds)
+        del self._due[threading.get_ident()]
         self._breathed = time.monotonic()
         if generation != self._generation:
             raise CoeditError("The daemon met a fault while this was under way. Try again, or run: coedit doctor")
 
     def breathe(self) -> None:
         """For long work to call often, so that it holds up no other session's event."""
-        if self._waiting and time.monotonic() - self._breathed > _BREATH_SECONDS:
+        now = time.monotonic()
+        if now - self._breathed > _BREATH_SECONDS and (self._waiting or min(self._due.values(), default=now) < now):
             self.wait(0.05)
 
 
