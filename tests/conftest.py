@@ -1,10 +1,14 @@
 import os
+import signal
 
 import pytest
 
 pytest.register_assert_rewrite("tests.world")
 
 from tests.world import World, isolated_environment  # noqa: E402
+
+# A run that was started in the background ignores Ctrl-C, and so would every program that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
