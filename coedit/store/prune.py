@@ -79,12 +79,13 @@ def _drop_versions(store: Store, old: float, limit: int, blobs: Collection[str],
 def _drop_verdicts(store: Store, before: float, breathe: Breathe) -> None:
     """Those that are old, and that no line points at."""
     unused = {id for (id,) in store.all("SELECT id FROM verdicts WHERE time < ? AND id > 1", before)}
-    for table, column in (("versions", "origins"), ("departures", "lines"), ("records", "marks")):
-        for _, data in _rows(store, table, column, breathe) if unused else ():
+    holders = {"versions": "origins, verdicts", "departures": "lines, '[]'", "records": "marks, '[]'"}
+    for table, columns in holders.items():
+        for _, data, listed in _rows(store, table, columns, breathe):
+            if not unused:
+                return
             words = {word for run in unpack(data) for word in run}
-            unused -= {*map(verdict_of, words), *map(detail_of, words)}
-    for _, listed in _rows(store, "versions", "verdicts", breathe) if unused else ():
-        unused -= set(json.loads(listed))
+            unused -= {*map(verdict_of, words), *map(detail_of, words), *json.loads(listed)}
     _delete(store, "verdicts", list(unused), breathe)
 
 

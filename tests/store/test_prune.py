@@ -55,3 +55,19 @@ def test_content_that_is_saved_again_while_pruning_is_kept(repo):
     assert store.one("SELECT count(*) FROM contents WHERE id NOT IN (SELECT content FROM versions)") == (0,)
     assert store.one("SELECT count(*) FROM departures") == store.one("PRAGMA freelist_count") == (0,)
     store.db.close()
+
+
+def test_an_old_verdict_goes_only_when_nothing_points_at_it(repo, agent):
+    repo.configure(overwriteGuard="off")
+    agent.insert("a.py", 0, code(2))
+    agent.insert("b.py", 0, [], remove=1)
+    before = repo.whose("a.py"), coedit.log(cwd=repo.root)
+    repo.coedit("daemon", "stop")
+    store = Store.for_writing(repo.location)
+    used = store.all("SELECT id FROM verdicts")
+    store.run("INSERT INTO verdicts SELECT NULL, tree, path, time, verdict, evidence FROM verdicts")
+    store.run("UPDATE verdicts SET time = 0")
+    prune(store, Settings(), (), lambda: None)
+    assert sorted(store.all("SELECT id FROM verdicts")) == sorted(used)
+    store.db.close()
+    assert (repo.whose("a.py"), coedit.log(cwd=repo.root)) == before
