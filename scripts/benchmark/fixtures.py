@@ -25,8 +25,9 @@ def timed(action, *arguments, **options):
     return (time.perf_counter() - began) * 1000
 
 
-def process(repo, *argv, stdin=b"", env=None):
-    return subprocess.run(argv, cwd=repo.root, input=stdin, env=env, capture_output=True, check=True).stdout
+def process(repo, *argv, stdin=b"", env=None, timeout=None):
+    done = subprocess.run(argv, cwd=repo.root, input=stdin, env=env, timeout=timeout, capture_output=True, check=True)
+    return done.stdout
 
 
 def spread(times):

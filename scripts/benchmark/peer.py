@@ -100,9 +100,7 @@ def blame(world, program, env):
     repo, _ = long_history(world, "peer-long")
 
     def run(program, env):
-        argv = program, "blame", "long.py"
-        done = subprocess.run(argv, cwd=repo.root, env=env, capture_output=True, check=True, timeout=BLAME_SECONDS)
-        assert done.stdout.count(b"scripted") == 1500
+        assert process(repo, program, "blame", "long.py", env=env, timeout=BLAME_SECONDS).count(b"scripted") == 1500
 
     work, ours = "Blame, 1,500 noted commits", [timed(run, "coedit", None) for _ in range(7)]
     try:
